@@ -1,0 +1,110 @@
+//! Why a problem cannot be built.
+
+use crate::{JobId, Labels, MachineId, Numbered, Problem, Window};
+
+/// Bad input to [`ProblemBuilder`](crate::ProblemBuilder).
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{}", self.describe(&Numbered))]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each variant's line explains its fields")]
+pub enum ProblemError {
+    /// A machine has no slots.
+    #[non_exhaustive]
+    NoSlots { machine: MachineId },
+    /// A machine's speed has a zero above or below the line.
+    #[non_exhaustive]
+    BadSpeed { machine: MachineId },
+    /// A machine has more busy times than slots.
+    #[non_exhaustive]
+    TooManyBusyTimes { machine: MachineId, given: usize, slots: usize },
+    /// A window closes before it opens.
+    #[non_exhaustive]
+    BackwardWindow { machine: MachineId, window: Window },
+    /// A window opens before the one before it closes.
+    #[non_exhaustive]
+    OverlappingWindows { machine: MachineId, window: Window },
+    /// A job's row of durations is not as long as the list of machines.
+    #[non_exhaustive]
+    WrongRowLength { job: JobId, given: usize, machines: usize },
+    /// A job names a machine that the problem lacks.
+    #[non_exhaustive]
+    UnknownMachine { job: JobId, machine: MachineId },
+    /// A job names a machine twice.
+    #[non_exhaustive]
+    RepeatedMachine { job: JobId, machine: MachineId },
+    /// A machine becomes available after [`Problem::MAX_TIME`].
+    #[non_exhaustive]
+    OpensTooLate { machine: MachineId },
+    /// With this job, the longest durations add up to more than [`Problem::MAX_TIME`].
+    #[non_exhaustive]
+    TimeOverflow { job: JobId },
+    /// With this job, the weights add up to more than [`Problem::MAX_WEIGHT`].
+    #[non_exhaustive]
+    WeightOverflow { job: JobId },
+    /// With this machine, there are more than [`Problem::MAX_LANES`] slots times windows.
+    #[non_exhaustive]
+    TooManyLanes { machine: MachineId },
+    /// There are more than [`Problem::MAX_JOBS`] jobs.
+    TooManyJobs,
+}
+
+impl ProblemError {
+    /// The message, in the caller's names and units.
+    pub fn describe(&self, labels: &dyn Labels) -> String {
+        let (job, machine) = (|id| labels.job(id), |id| labels.machine(id));
+        match *self {
+            Self::NoSlots { machine: id } => {
+                format!("{} has 0 slots; expected at least 1", machine(id))
+            }
+            Self::BadSpeed { machine: id } => {
+                format!("{} needs a finite speed above 0", machine(id))
+            }
+            Self::TooManyBusyTimes { machine: id, given, slots } => format!(
+                "{} has {given} busy times for {slots} slots; expected at most one for each slot",
+                machine(id)
+            ),
+            Self::BackwardWindow { machine: id, window } => format!(
+                "{} has a window from {} that ends earlier, at {}",
+                machine(id),
+                labels.time(window.from),
+                labels.time(window.until.unwrap_or(window.from))
+            ),
+            Self::OverlappingWindows { machine: id, window } => format!(
+                "{} has a window from {} that overlaps the one before it; merge the two",
+                machine(id),
+                labels.time(window.from)
+            ),
+            Self::WrongRowLength { job: id, given, machines } => format!(
+                "{} has {given} durations; expected {machines}, one for each machine",
+                job(id)
+            ),
+            Self::UnknownMachine { job: id, machine: other } => {
+                format!("{} names machine {}, which the problem lacks", job(id), other.index())
+            }
+            Self::RepeatedMachine { job: id, machine: other } => {
+                format!("{} has two durations on {}; give one", job(id), machine(other))
+            }
+            Self::OpensTooLate { machine: id } => format!(
+                "{} becomes available after the latest time, {}; use a coarser unit",
+                machine(id),
+                labels.time(Problem::MAX_TIME)
+            ),
+            Self::TimeOverflow { job: id } => format!(
+                "with {} the durations add up to more than {}; use a coarser unit or fewer decimals",
+                job(id),
+                labels.time(Problem::MAX_TIME)
+            ),
+            Self::WeightOverflow { job: id } => format!(
+                "with {} the weights add up to more than {}; scale them down",
+                job(id),
+                labels.weight(Problem::MAX_WEIGHT)
+            ),
+            Self::TooManyLanes { machine: id } => format!(
+                "with {} the slots times windows of all machines pass the limit of {}",
+                machine(id),
+                Problem::MAX_LANES
+            ),
+            Self::TooManyJobs => format!("the limit is {} jobs", Problem::MAX_JOBS),
+        }
+    }
+}

@@ -1,0 +1,34 @@
+//! Typed positions of jobs and machines.
+
+macro_rules! position {
+    ($(#[$doc:meta])* $name:ident) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+        pub struct $name(u32);
+
+        impl $name {
+            /// The id at this position. One past `u32::MAX` becomes an id that no problem has.
+            #[inline]
+            pub fn new(index: usize) -> Self {
+                Self(u32::try_from(index).unwrap_or(u32::MAX))
+            }
+
+            /// The position, counted from 0.
+            #[inline]
+            pub fn index(self) -> usize {
+                self.0 as usize
+            }
+        }
+    };
+}
+
+position! {
+    /// A job, by the order in which it was added to its problem.
+    JobId
+}
+
+position! {
+    /// A machine, by its position in its problem.
+    MachineId
+}

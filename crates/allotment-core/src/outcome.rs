@@ -1,0 +1,176 @@
+//! What a scheduler returns.
+
+use std::fmt;
+use std::time::Duration;
+
+use crate::{Certificate, Claim, Conflict, Meter, Schedule, StopReason, Ticks};
+
+/// What is known about a schedule.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
+pub enum Status {
+    /// Every job is on time, and the makespan equals the proved bound.
+    Optimal,
+    /// Every job is on time.
+    Feasible,
+    /// It is proved that not every job can be on time.
+    Infeasible,
+    /// Not every job is on time, and nothing is proved.
+    Unknown,
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Optimal => "optimal",
+            Self::Feasible => "feasible",
+            Self::Infeasible => "infeasible",
+            Self::Unknown => "unknown",
+        })
+    }
+}
+
+/// A schedule, what is proved about it, and why the run stopped.
+///
+/// The status follows from the schedule and the proofs; a scheduler cannot set it.
+#[derive(Clone, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+pub struct Outcome {
+    schedule: Schedule,
+    lower_bound: Ticks,
+    weight_bound: Option<u64>,
+    conflict: Option<Conflict>,
+    certificates: Vec<Certificate>,
+    stop_reason: StopReason,
+    work: u64,
+    elapsed: Duration,
+}
+
+impl Outcome {
+    /// An outcome with nothing proved. It takes the time, work and stop reason from the meter.
+    pub fn new(schedule: Schedule, meter: &Meter) -> Self {
+        Self {
+            schedule,
+            lower_bound: 0,
+            weight_bound: None,
+            conflict: None,
+            certificates: Vec::new(),
+            stop_reason: meter.stop_reason().unwrap_or(StopReason::Finished),
+            work: meter.spent(),
+            elapsed: meter.elapsed(),
+        }
+    }
+
+    /// Replaces the schedule and keeps the proofs.
+    #[must_use]
+    pub fn with_schedule(self, schedule: Schedule) -> Self {
+        Self { schedule, ..self }
+    }
+
+    /// Replaces the stop reason.
+    #[must_use]
+    pub fn with_stop_reason(self, stop_reason: StopReason) -> Self {
+        Self { stop_reason, ..self }
+    }
+
+    /// Records a proved bound on the makespan of any complete schedule.
+    #[must_use]
+    pub fn with_lower_bound(self, bound: Ticks) -> Self {
+        Self { lower_bound: self.lower_bound.max(bound), ..self }
+    }
+
+    /// Records a proved bound on the weight that any schedule has on time.
+    #[must_use]
+    pub fn with_weight_bound(self, bound: u64) -> Self {
+        Self { weight_bound: Some(self.weight_bound.map_or(bound, |old| old.min(bound))), ..self }
+    }
+
+    /// Records jobs that are proved not to fit together, which makes the status infeasible.
+    #[must_use]
+    pub fn with_conflict(self, conflict: Conflict) -> Self {
+        Self { conflict: Some(conflict), ..self }
+    }
+
+    /// Records a certificate, and the bound that it claims.
+    #[must_use]
+    pub fn with_certificate(mut self, certificate: Certificate) -> Self {
+        let claim = certificate.claim;
+        self.certificates.push(certificate);
+        match claim {
+            Claim::MakespanAtLeast(bound) => self.with_lower_bound(bound),
+            Claim::WeightAtMost(bound) => self.with_weight_bound(bound),
+            Claim::Infeasible => self,
+        }
+    }
+
+    /// The best schedule found. It is valid whatever the status.
+    pub fn schedule(&self) -> &Schedule {
+        &self.schedule
+    }
+
+    /// The schedule, by value.
+    pub fn into_schedule(self) -> Schedule {
+        self.schedule
+    }
+
+    /// What is known about the schedule.
+    pub fn status(&self) -> Status {
+        match self.schedule.is_complete() {
+            true if self.makespan() == self.lower_bound => Status::Optimal,
+            true => Status::Feasible,
+            false if self.conflict.is_some() => Status::Infeasible,
+            false => Status::Unknown,
+        }
+    }
+
+    /// When the last job ends.
+    pub fn makespan(&self) -> Ticks {
+        self.schedule.makespan()
+    }
+
+    /// No complete schedule ends earlier than this. `None` if this schedule is not complete.
+    pub fn lower_bound(&self) -> Option<Ticks> {
+        self.schedule.is_complete().then_some(self.lower_bound)
+    }
+
+    /// How far above the optimum the makespan may be, as a share of the lower bound.
+    pub fn gap(&self) -> Option<f64> {
+        let bound = self.lower_bound()?;
+        match self.makespan().saturating_sub(bound) {
+            0 => Some(0.0),
+            excess => (bound > 0).then(|| excess as f64 / bound as f64),
+        }
+    }
+
+    /// No schedule has more weight on time than this, where the scheduler proved such a bound.
+    pub fn weight_bound(&self) -> Option<u64> {
+        self.weight_bound
+    }
+
+    /// The jobs and the span that do not fit, when the status is infeasible.
+    pub fn conflict(&self) -> Option<&Conflict> {
+        self.conflict.as_ref()
+    }
+
+    /// The proofs that the verifier can recheck. Exhaustive search leaves none, so a bound may be
+    /// stronger than its certificate.
+    pub fn certificates(&self) -> &[Certificate] {
+        &self.certificates
+    }
+
+    /// What ended the run.
+    pub fn stop_reason(&self) -> StopReason {
+        self.stop_reason
+    }
+
+    /// The work units spent.
+    pub fn work(&self) -> u64 {
+        self.work
+    }
+
+    /// The wall time spent.
+    pub fn elapsed(&self) -> Duration {
+        self.elapsed
+    }
+}

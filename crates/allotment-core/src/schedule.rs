@@ -1,0 +1,207 @@
+//! Which job runs where and when, and why the others do not.
+
+use std::fmt;
+
+use crate::{JobId, Labels, MachineId, Numbered, Problem, Ticks};
+
+/// A job's place in a schedule.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
+pub struct Placement {
+    /// The job.
+    pub job: JobId,
+    /// Its machine.
+    pub machine: MachineId,
+    /// The slot of that machine, from 0.
+    pub slot: usize,
+    /// When it starts.
+    pub start: Ticks,
+    /// When it ends.
+    pub end: Ticks,
+    /// Whether it knowingly runs past its deadline. Its weight then does not count.
+    pub late: bool,
+}
+
+impl Placement {
+    /// A placement that is not marked late.
+    pub fn new(job: JobId, machine: MachineId, slot: usize, start: Ticks, end: Ticks) -> Self {
+        Self { job, machine, slot, start, end, late: false }
+    }
+
+    /// Sets whether it is marked late.
+    #[must_use]
+    pub fn marked_late(self, late: bool) -> Self {
+        Self { late, ..self }
+    }
+}
+
+/// Why a job is left out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
+pub enum Reason {
+    /// It may run on no machine.
+    NoEligibleMachine,
+    /// It is longer than every window of the machines that may run it.
+    #[non_exhaustive]
+    TooLongForAnyWindow {
+        /// Its shortest duration.
+        shortest: Ticks,
+    },
+    /// It would miss its deadline even with every machine to itself.
+    #[non_exhaustive]
+    TooLongForDeadline {
+        /// The earliest that it could end.
+        earliest_end: Ticks,
+    },
+    /// It fits alone, but other jobs took the room.
+    CrowdedOut,
+}
+
+impl Reason {
+    /// The reason that applies if this job is left out.
+    pub fn for_job(problem: &Problem, job: JobId) -> Self {
+        let (mut shortest, mut earliest_end) = (None::<Ticks>, None::<Ticks>);
+        let deadline = problem.deadline(job);
+        for (machine, duration) in problem.durations(job) {
+            shortest = Some(shortest.map_or(duration, |other| other.min(duration)));
+            for lane in &problem.lanes()[problem.lanes_of(machine)] {
+                if lane.fits(duration, deadline) {
+                    return Self::CrowdedOut;
+                } else if lane.fits(duration, None) {
+                    let end = lane.opens + duration;
+                    earliest_end = Some(earliest_end.map_or(end, |other| other.min(end)));
+                }
+            }
+        }
+        match (shortest, earliest_end) {
+            (None, _) => Self::NoEligibleMachine,
+            (Some(shortest), None) => Self::TooLongForAnyWindow { shortest },
+            (_, Some(earliest_end)) => Self::TooLongForDeadline { earliest_end },
+        }
+    }
+
+    /// The reason and its remedy, in the caller's units.
+    pub fn describe(&self, labels: &dyn Labels) -> String {
+        match *self {
+            Self::NoEligibleMachine => "may run on no machine; allow it on one".to_owned(),
+            Self::TooLongForAnyWindow { shortest } => format!(
+                "too long for any window: it needs at least {}; split it or widen a window",
+                labels.time(shortest)
+            ),
+            Self::TooLongForDeadline { earliest_end } => format!(
+                "too long for its deadline: it cannot end before {}; move the deadline",
+                labels.time(earliest_end)
+            ),
+            Self::CrowdedOut => {
+                "crowded out by other jobs; raise its weight, allow more time or add a machine"
+                    .to_owned()
+            }
+        }
+    }
+}
+
+impl fmt::Display for Reason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.describe(&Numbered))
+    }
+}
+
+/// A job that a schedule leaves out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
+pub struct Unplaced {
+    /// The job.
+    pub job: JobId,
+    /// Why.
+    pub reason: Reason,
+}
+
+impl Unplaced {
+    /// The job, with the reason that applies to it.
+    pub fn new(problem: &Problem, job: JobId) -> Self {
+        Self { job, reason: Reason::for_job(problem, job) }
+    }
+}
+
+/// Placed and unplaced jobs. Building one checks nothing; [`verify`](crate::verify) does.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize))]
+pub struct Schedule {
+    placed: Vec<Placement>,
+    unplaced: Vec<Unplaced>,
+}
+
+impl Schedule {
+    /// A schedule of these entries, which it sorts by job.
+    pub fn new(mut placed: Vec<Placement>, mut unplaced: Vec<Unplaced>) -> Self {
+        placed.sort_unstable_by_key(|entry| (entry.job, entry.machine, entry.slot, entry.start));
+        unplaced.sort_by_key(|entry| entry.job);
+        Self { placed, unplaced }
+    }
+
+    /// Runs the jobs of each lane back to back, earliest deadline first. `lane_of` gives a job's
+    /// position in [`Problem::lanes`], or `None` to leave it out.
+    ///
+    /// The result is always valid: a job that may not run in its lane, or would end too late
+    /// there, is left out as well.
+    pub fn from_lanes(problem: &Problem, mut lane_of: impl FnMut(JobId) -> Option<usize>) -> Self {
+        let lanes = problem.lanes();
+        let mut clocks: Vec<Ticks> = lanes.iter().map(|lane| lane.opens).collect();
+        let mut order: Vec<JobId> = problem.job_ids().collect();
+        if problem.has_deadlines() {
+            order.sort_by_cached_key(|&job| problem.deadline(job).unwrap_or(Ticks::MAX));
+        }
+        let (mut placed, mut unplaced) = (Vec::with_capacity(order.len()), Vec::new());
+        for job in order {
+            let placement = lane_of(job).and_then(|at| {
+                let (lane, start) = (lanes.get(at)?, clocks[at]);
+                let end = start + problem.duration(job, lane.machine)?;
+                let fits = end <= lane.closes.min(problem.deadline(job).unwrap_or(Ticks::MAX));
+                fits.then(|| {
+                    clocks[at] = end;
+                    Placement::new(job, lane.machine, lane.slot, start, end)
+                })
+            });
+            match placement {
+                Some(placement) => placed.push(placement),
+                None => unplaced.push(Unplaced::new(problem, job)),
+            }
+        }
+        Self::new(placed, unplaced)
+    }
+
+    /// The jobs that run, sorted by job.
+    pub fn placed(&self) -> &[Placement] {
+        &self.placed
+    }
+
+    /// The jobs left out, sorted by job.
+    pub fn unplaced(&self) -> &[Unplaced] {
+        &self.unplaced
+    }
+
+    /// Where and when this job runs.
+    pub fn placement(&self, job: JobId) -> Option<&Placement> {
+        let at = self.placed.binary_search_by_key(&job, |entry| entry.job).ok()?;
+        self.placed.get(at)
+    }
+
+    /// When the last job ends; 0 if none runs.
+    pub fn makespan(&self) -> Ticks {
+        self.placed.iter().map(|entry| entry.end).max().unwrap_or(0)
+    }
+
+    /// Whether every job runs, and on time.
+    pub fn is_complete(&self) -> bool {
+        self.unplaced.is_empty() && !self.placed.iter().any(|entry| entry.late)
+    }
+
+    /// The weight of the jobs that run and are not marked late.
+    pub fn on_time_weight(&self, problem: &Problem) -> u64 {
+        let on_time = self.placed.iter().filter(|entry| !entry.late);
+        on_time.fold(0, |sum, entry| sum.saturating_add(problem.weight(entry.job)))
+    }
+}

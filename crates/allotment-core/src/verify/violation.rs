@@ -1,0 +1,118 @@
+//! The rules that a schedule or a proof can break.
+
+use crate::{Claim, JobId, Labels, MachineId, Numbered, Ticks};
+
+/// One broken rule.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{}", self.describe(&Numbered))]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each variant's line explains its fields")]
+pub enum Violation {
+    /// The schedule names a job that the problem lacks.
+    #[non_exhaustive]
+    UnknownJob { job: JobId },
+    /// A job is neither placed nor listed as left out.
+    #[non_exhaustive]
+    MissingJob { job: JobId },
+    /// A job appears more than once.
+    #[non_exhaustive]
+    RepeatedJob { job: JobId },
+    /// A job is on a machine that the problem lacks.
+    #[non_exhaustive]
+    UnknownMachine { job: JobId, machine: MachineId },
+    /// A job is on a slot that its machine lacks.
+    #[non_exhaustive]
+    UnknownSlot { job: JobId, machine: MachineId, slot: usize },
+    /// A job is on a machine where it may not run.
+    #[non_exhaustive]
+    Ineligible { job: JobId, machine: MachineId },
+    /// A job's start and end are not its duration apart.
+    #[non_exhaustive]
+    WrongDuration { job: JobId, start: Ticks, end: Ticks, needed: Ticks },
+    /// A job ends after its deadline and is not marked late.
+    #[non_exhaustive]
+    MissedDeadline { job: JobId, end: Ticks, deadline: Ticks },
+    /// A job is marked late but is on time.
+    #[non_exhaustive]
+    NotLate { job: JobId },
+    /// A job is not inside one window of its machine.
+    #[non_exhaustive]
+    OutsideWindows { job: JobId, machine: MachineId },
+    /// A job starts while its slot is still busy.
+    #[non_exhaustive]
+    SlotBusy { job: JobId, machine: MachineId, busy_until: Ticks },
+    /// Two jobs share a slot at some moment.
+    #[non_exhaustive]
+    Overlap { first: JobId, second: JobId, machine: MachineId },
+    /// A certificate's evidence does not prove its claim.
+    #[non_exhaustive]
+    Unproved { claim: Claim },
+    /// A complete schedule ends before the lower bound.
+    #[non_exhaustive]
+    BoundAboveMakespan { bound: Ticks, makespan: Ticks },
+    /// The schedule has more weight on time than the bound allows.
+    #[non_exhaustive]
+    BoundBelowWeight { bound: u64, weight: u64 },
+    /// The schedule has all the jobs on time that are said to conflict.
+    ConflictFits,
+}
+
+impl Violation {
+    /// The message, in the caller's names and units.
+    pub fn describe(&self, labels: &dyn Labels) -> String {
+        let (name, host, time) = (|j| labels.job(j), |m| labels.machine(m), |t| labels.time(t));
+        match *self {
+            Self::UnknownJob { job } => format!("the problem has no job {}", job.index()),
+            Self::MissingJob { job } => format!("{} is neither placed nor left out", name(job)),
+            Self::RepeatedJob { job } => format!("{} appears more than once", name(job)),
+            Self::UnknownMachine { job, machine } => {
+                format!("{} is on machine {}, which the problem lacks", name(job), machine.index())
+            }
+            Self::UnknownSlot { job, machine, slot } => {
+                format!("{} is on slot {slot}, which {} lacks", name(job), host(machine))
+            }
+            Self::Ineligible { job, machine } => {
+                format!("{} may not run on {}", name(job), host(machine))
+            }
+            Self::WrongDuration { job, start, end, needed } => {
+                let (start, end, needed) = (time(start), time(end), time(needed));
+                format!("{} runs from {start} to {end} but takes {needed}", name(job))
+            }
+            Self::MissedDeadline { job, end, deadline } => {
+                let (end, deadline) = (time(end), time(deadline));
+                format!("{} ends at {end}, after its deadline of {deadline}", name(job))
+            }
+            Self::NotLate { job } => format!("{} is marked late but is on time", name(job)),
+            Self::OutsideWindows { job, machine } => {
+                format!("{} does not run inside one window of {}", name(job), host(machine))
+            }
+            Self::SlotBusy { job, machine, busy_until } => format!(
+                "{} starts while its slot of {} is busy, until {}",
+                name(job),
+                host(machine),
+                time(busy_until)
+            ),
+            Self::Overlap { first, second, machine } => {
+                format!("{} and {} overlap on {}", name(first), name(second), host(machine))
+            }
+            Self::Unproved { claim } => {
+                let claim = match claim {
+                    Claim::MakespanAtLeast(bound) => format!("the lower bound {}", time(bound)),
+                    Claim::Infeasible => "that the batch is infeasible".to_owned(),
+                    Claim::WeightAtMost(bound) => {
+                        format!("the weight bound {}", labels.weight(bound))
+                    }
+                };
+                format!("the certificate does not prove {claim}")
+            }
+            Self::BoundAboveMakespan { bound, makespan } => {
+                format!("the lower bound {} is above the makespan {}", time(bound), time(makespan))
+            }
+            Self::BoundBelowWeight { bound, weight } => {
+                let (bound, weight) = (labels.weight(bound), labels.weight(weight));
+                format!("the weight bound {bound} is below the weight on time, {weight}")
+            }
+            Self::ConflictFits => "the jobs said to conflict are all on time".to_owned(),
+        }
+    }
+}
