@@ -64,7 +64,7 @@ fn check_placement(problem: &Problem, entry: &Placement, found: &mut Vec<Violati
     }
     // Windows are sorted and disjoint, so the last one to open by the start reaches furthest.
     let opened = &host.windows()[..host.windows().partition_point(|window| window.from <= start)];
-    if !opened.last().is_some_and(|window| window.until.is_none_or(|until| end <= until)) {
+    if opened.last().is_none_or(|window| window.until.is_some_and(|until| end > until)) {
         found.push(Violation::OutsideWindows { job, machine });
     }
     let busy_until = host.busy_until(slot);

@@ -1,0 +1,4 @@
+//! Neural networks for scheduling.
+#![forbid(unsafe_code)]
+
+pub mod priced;

@@ -1,0 +1,1 @@
+//! The priced network.
