@@ -1,0 +1,166 @@
+//! ETC matrices: an optional header, then the expected time to compute each job on each machine.
+
+use super::draft::Draft;
+use crate::decimal::{BadNumber, Decimal};
+use crate::error::{Error, Result};
+use crate::limits::{self, MAX_CELLS, MAX_JOBS, MAX_MACHINES};
+use crate::lines::{Lines, words};
+use crate::names::Names;
+use crate::source::{Source, decode};
+
+/// The jobs and machines of the published benchmark sets, some of whose copies have no header.
+const KNOWN_SHAPES: [(usize, usize); 5] =
+    [(512, 16), (1024, 32), (2048, 64), (4096, 128), (8192, 256)];
+
+pub(super) fn starts_matrix(line: &[u8]) -> bool {
+    words(line).take(4).all(|word| Decimal::parse(word) != Err(BadNumber::Malformed))
+}
+
+/// How the numbers lie on the lines.
+#[derive(Default)]
+struct Layout {
+    /// The number and the count of numbers of the first line, the second, and the first later one
+    /// that is not as wide as the second.
+    first: Option<(u64, usize)>,
+    second: Option<(u64, usize)>,
+    odd: Option<(u64, usize)>,
+}
+
+impl Layout {
+    #[inline]
+    fn add(&mut self, line: u64, width: usize) {
+        match (self.first, self.second) {
+            (_, Some((_, usual))) if usual == width => {}
+            (_, Some(_)) => self.odd = self.odd.or(Some((line, width))),
+            (Some(_), None) => self.second = Some((line, width)),
+            (None, None) => self.first = Some((line, width)),
+        }
+    }
+
+    /// Checks that each line after the first has this many numbers.
+    fn expect_width(&self, width: usize) -> Result<()> {
+        match self.second.into_iter().chain(self.odd).find(|&(_, found)| found != width) {
+            Some((line, found)) => Err(Error::at(
+                line,
+                format!("expected {width} durations on each line, found {found}"),
+            )),
+            None => Ok(()),
+        }
+    }
+}
+
+pub(super) fn read(source: Source<'_>, machines: Option<usize>) -> Result<Draft> {
+    let (mut lines, mut draft, mut layout) =
+        (Lines::new(source), Draft::default(), Layout::default());
+    while let Some((number, line)) = lines.next()? {
+        let before = draft.cells.len();
+        add_line(&mut draft, line).map_err(|error| error.on_line(number))?;
+        if draft.cells.len() > before {
+            layout.add(number, draft.cells.len() - before);
+        }
+    }
+    let (jobs, machines) = shape(&mut draft, &layout, machines)?;
+    limits::ensure(jobs, MAX_JOBS, "jobs")?;
+    limits::ensure(draft.cells.len(), MAX_CELLS, "durations")?;
+    draft.number_machines(machines)?;
+    draft.job_names = Names::numbered('j', jobs);
+    Ok(draft)
+}
+
+#[inline]
+fn add_line(draft: &mut Draft, line: &[u8]) -> Result<()> {
+    const HEADER_NUMBERS: usize = 3;
+    for word in words(line) {
+        match Decimal::parse(word) {
+            Ok(duration) => draft.cells.push(Some(duration)),
+            Err(_) if word.starts_with(b"#") || word.starts_with(b"```") => break,
+            Err(fault) => return Err(Error::new(fault.describe(&decode(word)))),
+        }
+    }
+    limits::ensure(draft.cells.len().saturating_sub(HEADER_NUMBERS), MAX_CELLS, "durations")
+}
+
+/// The jobs and machines. A header looks like a row, so it is told by the count that follows it.
+fn shape(draft: &mut Draft, layout: &Layout, asked: Option<usize>) -> Result<(usize, usize)> {
+    let (line, width) = layout.first.unwrap_or((1, 1));
+    let count = draft.cells.len();
+    let whole = |at| usize::try_from(draft.cells.get(at)?.exactly(0)?).ok();
+    let header = match (width, whole(0), whole(1), whole(2)) {
+        (2, Some(jobs), Some(machines), _) | (3, Some(jobs), Some(machines), Some(0)) => {
+            Some((jobs, machines))
+        }
+        _ => None,
+    };
+    let Some((jobs, machines)) = header else { return headless_shape(draft, layout, asked) };
+    let found = count - width;
+    let body_width = layout.second.map_or(1, |(_, width)| width);
+    if jobs.checked_mul(machines) == Some(found) && asked.is_none_or(|asked| asked == machines) {
+        let one_line = body_width == found;
+        layout.expect_width(if body_width == 1 || one_line { body_width } else { machines })?;
+        draft.cells.remove_first(width);
+        return Ok((jobs, machines));
+    }
+    let all_rows = layout.expect_width(width).is_ok();
+    if all_rows && asked == Some(width) {
+        return headless_shape(draft, layout, asked);
+    }
+    if let Some(asked) = asked.filter(|&asked| asked != machines) {
+        let fault = format!("the header says {machines} machines, but {asked} were asked for");
+        return Err(Error::at(line, fault));
+    }
+    limits::ensure(jobs, MAX_JOBS, "jobs")
+        .and_then(|()| limits::ensure(machines, MAX_MACHINES, "machines"))
+        .and_then(|()| limits::ensure(jobs.saturating_mul(machines), MAX_CELLS, "durations"))
+        .map_err(|error| Error::at(line, format!("the header asks for {error}")))?;
+    if body_width == machines {
+        layout.expect_width(machines)?;
+    }
+    let hint = if all_rows && found > 0 {
+        format!("; if this line is a job's durations, pass --machines {width}")
+    } else {
+        String::new()
+    };
+    Err(Error::at(
+        line,
+        format!(
+            "the header says {jobs} jobs on {machines} machines, so {} durations were expected, \
+             but {found} follow{hint}",
+            jobs * machines
+        ),
+    ))
+}
+
+fn headless_shape(
+    draft: &mut Draft,
+    layout: &Layout,
+    asked: Option<usize>,
+) -> Result<(usize, usize)> {
+    let (line, width) = layout.first.unwrap_or((1, 1));
+    let count = draft.cells.len();
+    let has_rows = width > 1 && layout.second.is_some();
+    if width <= 3 && layout.second.is_some_and(|(_, next)| next == 1) && has_rows {
+        return Err(Error::at(line, "expected the header `JOBS MACHINES` or `JOBS MACHINES 0`"));
+    }
+    layout.expect_width(width)?;
+    match (asked, KNOWN_SHAPES.iter().find(|(jobs, machines)| jobs * machines == count)) {
+        _ if has_rows => Ok((count / width, width)),
+        (Some(machines), _) if machines > 0 && count.is_multiple_of(machines) => {
+            Ok((count / machines, machines))
+        }
+        (Some(machines), _) => Err(Error::new(format!(
+            "{count} durations do not make rows for {machines} machines; a matrix has one for each \
+             job and machine. For one duration a job, use a table with the header `job,duration`"
+        ))),
+        (None, Some(&(jobs, machines))) => {
+            draft.warnings.push(format!(
+                "the matrix has no header; its {count} durations are read as {jobs} jobs on \
+                 {machines} machines"
+            ));
+            Ok((jobs, machines))
+        }
+        (None, None) => Err(Error::new(format!(
+            "the matrix has {count} durations and no header; add a first line `JOBS MACHINES`, or \
+             pass --machines N"
+        ))),
+    }
+}

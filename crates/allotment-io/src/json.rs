@@ -1,0 +1,329 @@
+//! What the JSON formats share: exact numbers, lists read an entry at a time, errors with a key.
+
+use std::cell::{Cell, RefCell};
+use std::fmt;
+use std::io::{self, BufReader, Read, Write};
+use std::marker::PhantomData;
+
+use serde::de::value::MapAccessDeserializer;
+use serde::de::{self, DeserializeOwned, DeserializeSeed, MapAccess, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer};
+use serde_json::value::RawValue;
+
+use crate::decimal::{BadNumber, Decimal};
+use crate::error::{Error, Result};
+use crate::limits::{self, MAX_LINE_BYTES};
+use crate::source::Source;
+use crate::text::{quoted, steers};
+
+/// The version of the formats that this crate reads and writes.
+pub(crate) const VERSION: u64 = 1;
+
+/// A value as it is written, so that a number keeps every digit.
+#[derive(Deserialize)]
+pub(crate) struct Raw(Box<RawValue>);
+
+impl Raw {
+    pub(crate) fn text(&self) -> &str {
+        self.0.get()
+    }
+
+    pub(crate) fn number(&self, key: &str) -> Result<Decimal> {
+        number(self.text()).map_err(|error| under(key, error))
+    }
+
+    /// A whole number, also if it is written as `2.0`.
+    pub(crate) fn count(&self, key: &str) -> Result<usize> {
+        let whole = self.number(key)?.exactly(0).and_then(|count| usize::try_from(count).ok());
+        let fault = || Error::new(format!("{key}: expected a whole number, found {}", self.text()));
+        whole.ok_or_else(fault)
+    }
+
+    /// Hands over each number or null of a list.
+    pub(crate) fn each_number(
+        &self,
+        key: &str,
+        mut take: impl FnMut(Option<Decimal>) -> Result<()>,
+    ) -> Result<()> {
+        let inside = self.text().strip_prefix('[').and_then(|rest| rest.strip_suffix(']'));
+        let Some(inside) = inside.map(str::trim_ascii) else {
+            let found = quoted(self.text());
+            return Err(Error::new(format!("{key}: expected a list of numbers, found {found}")));
+        };
+        // The text is valid JSON, so a comma that is no separator follows the start of a bad item.
+        for (at, item) in inside.split_terminator(',').map(str::trim_ascii).enumerate() {
+            let value = (item != "null").then(|| number(item)).transpose();
+            value.and_then(&mut take).map_err(|error| under(&format!("{key}[{at}]"), error))?;
+        }
+        Ok(())
+    }
+}
+
+#[inline]
+fn number(text: &str) -> Result<Decimal> {
+    Decimal::parse(text.as_bytes()).map_err(|fault| match text.strip_prefix('"') {
+        Some(string) => {
+            let found = quoted(string.trim_end_matches('"'));
+            Error::new(format!("expected a number without quotes, found the text {found}"))
+        }
+        None => Error::new(BadNumber::describe(fault, text)),
+    })
+}
+
+/// The number under an optional key.
+pub(crate) fn optional(value: &Option<Raw>, key: &str) -> Result<Option<Decimal>> {
+    value.as_ref().map(|raw| raw.number(key)).transpose()
+}
+
+pub(crate) fn under(key: &str, error: Error) -> Error {
+    Error::new(format!("{key}: {error}"))
+}
+
+/// A struct that must be written as an object. Serde alone would also take a list of its values.
+pub(crate) struct Object<T>(pub(crate) T);
+
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for Object<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Fields<T>(PhantomData<T>);
+        impl<'de, T: Deserialize<'de>> Visitor<'de> for Fields<T> {
+            type Value = T;
+            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str("an object")
+            }
+            fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<T, A::Error> {
+                T::deserialize(MapAccessDeserializer::new(map))
+            }
+        }
+        deserializer.deserialize_map(Fields(PhantomData)).map(Self)
+    }
+}
+
+/// Where the parser is.
+#[derive(Default)]
+pub(crate) struct Position {
+    key: RefCell<String>,
+    entry: Cell<Option<usize>>,
+    /// Bytes that the current value may still take. Serde buffers it whole, so this bounds memory.
+    room: Cell<usize>,
+}
+
+impl Position {
+    /// Lets the next value be this much longer than the limit.
+    pub(crate) fn allow(&self, extra: usize) {
+        self.room.set(MAX_LINE_BYTES + extra);
+    }
+
+    /// Reads the value of the current key, a list of objects, and hands them over one at a time.
+    pub(crate) fn each<'de, A: MapAccess<'de>, T: DeserializeOwned>(
+        &self,
+        map: &mut A,
+        take: impl FnMut(T) -> Result<()>,
+    ) -> Result<(), A::Error> {
+        map.next_value_seed(Entries { position: self, take, entry: PhantomData })
+    }
+}
+
+struct Entries<'a, T, F> {
+    position: &'a Position,
+    take: F,
+    entry: PhantomData<T>,
+}
+
+impl<'de, T: DeserializeOwned, F: FnMut(T) -> Result<()>> DeserializeSeed<'de>
+    for Entries<'_, T, F>
+{
+    type Value = ();
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
+        deserializer.deserialize_seq(self)
+    }
+}
+
+impl<'de, T: DeserializeOwned, F: FnMut(T) -> Result<()>> Visitor<'de> for Entries<'_, T, F> {
+    type Value = ();
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a list")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(mut self, mut list: A) -> Result<(), A::Error> {
+        for at in 0.. {
+            self.position.entry.set(Some(at));
+            self.position.allow(0);
+            let Some(Object(entry)) = list.next_element()? else { break };
+            (self.take)(entry).map_err(de::Error::custom)?;
+        }
+        self.position.entry.set(None);
+        Ok(())
+    }
+}
+
+/// A file that is one JSON object.
+pub(crate) trait Document {
+    /// What the file is, with its article.
+    const NAME: &'static str;
+    /// The keys that it must have.
+    const REQUIRED: &'static [&'static str];
+
+    /// Reads the value of a key other than `version`.
+    fn read_value<'de, A: MapAccess<'de>>(
+        &mut self,
+        key: &str,
+        map: &mut A,
+        position: &Position,
+    ) -> Result<(), A::Error>;
+}
+
+struct Root<'a, D>(&'a mut D, &'a Position);
+
+impl<'de, D: Document> Visitor<'de> for Root<'_, D> {
+    type Value = ();
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: an object with the key `{}`", D::NAME, D::REQUIRED.join("`, `"))
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<(), A::Error> {
+        /// More keys than any version will have; it matters where unknown ones are passed over.
+        const MAX_KEYS: usize = 64;
+        let (Root(document, position), mut seen) = (self, Vec::new());
+        while let Some(key) = map.next_key::<String>()? {
+            if seen.contains(&key) {
+                return Err(de::Error::custom(format!("duplicate key {}", quoted(&key))));
+            }
+            limits::ensure(seen.len() + 1, MAX_KEYS, "keys").map_err(de::Error::custom)?;
+            position.key.replace(key.clone());
+            position.allow(0);
+            if key == "version" {
+                check_version(&map.next_value()?).map_err(de::Error::custom)?;
+            } else {
+                document.read_value(&key, &mut map, position)?;
+            }
+            position.key.take();
+            seen.push(key);
+        }
+        match D::REQUIRED.iter().find(|&key| !seen.iter().any(|other| other == key)) {
+            Some(key) => Err(de::Error::missing_field(key)),
+            None => Ok(()),
+        }
+    }
+}
+
+fn check_version(version: &Raw) -> Result<()> {
+    match number(version.text())?.exactly(0) {
+        Some(VERSION) => Ok(()),
+        Some(later) if later > VERSION => Err(Error::new(format!(
+            "{later} is later than {VERSION}, which this release reads; update allotment"
+        ))),
+        _ => Err(Error::new(format!("expected {VERSION}, found {}", version.text()))),
+    }
+}
+
+struct Metered<'a>(Source<'a>, &'a Position);
+
+impl Read for Metered<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let (count, room) = (self.0.read(buffer)?, &self.1.room);
+        let fault = || io::Error::other(limits::passed(MAX_LINE_BYTES, "bytes in an entry"));
+        room.set(room.get().checked_sub(count).ok_or_else(fault)?);
+        Ok(count)
+    }
+}
+
+pub(crate) fn read<D: Document>(source: Source<'_>, document: &mut D) -> Result<()> {
+    if source.head().trim_ascii_start().starts_with(b"```") {
+        return Err(Error::new("the file starts with a code fence; remove the ``` lines"));
+    }
+    let position = Position::default();
+    position.allow(0);
+    let mut parser =
+        serde_json::Deserializer::from_reader(BufReader::new(Metered(source, &position)));
+    let read = parser.deserialize_map(Root(document, &position)).and_then(|()| parser.end());
+    read.map_err(|error| explain(error, &position))
+}
+
+fn explain(error: serde_json::Error, position: &Position) -> Error {
+    /// Serde repeats a bad key or text in full, however long.
+    const SHOWN: usize = 600;
+    if error.is_io() {
+        return io::Error::from(error).into();
+    }
+    let (line, column, text) = (error.line(), error.column(), error.to_string());
+    let cause = text.strip_suffix(&format!(" at line {line} column {column}")).unwrap_or(&text);
+    let cause = match cause.split_once(" field `") {
+        Some((kind @ ("unknown" | "duplicate" | "missing"), rest)) => format!("{kind} key `{rest}"),
+        _ if error.is_eof() => "the file ends before its JSON does".to_owned(),
+        _ if cause == "invalid unicode code point" => "expected UTF-8; save it as that".to_owned(),
+        _ if error.is_syntax() => format!("not valid JSON at column {column}: {cause}"),
+        _ => cause.to_owned(),
+    };
+    let mut place = position.key.take();
+    if let Some(entry) = position.entry.get() {
+        place = format!("{place}[{entry}]");
+    }
+    let message = if place.is_empty() { cause } else { format!("{place}: {cause}") };
+    Error::at(line.max(1) as u64, &message[..message.floor_char_boundary(SHOWN)])
+}
+
+/// Shows text as a JSON string that is also safe on a terminal.
+pub(crate) struct Text<'a>(pub(crate) &'a str);
+
+impl fmt::Display for Text<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("\"")?;
+        let mut written = 0;
+        for (at, letter) in self.0.char_indices() {
+            if steers(letter) {
+                write!(f, "{}\\u{:04x}", &self.0[written..at], u32::from(letter))?;
+                written = at + letter.len_utf8();
+            } else if matches!(letter, '"' | '\\') {
+                write!(f, "{}\\", &self.0[written..at])?;
+                written = at;
+            }
+        }
+        f.write_str(&self.0[written..])?;
+        f.write_str("\"")
+    }
+}
+
+/// Shows a value, or `null`.
+pub(crate) struct OrNull<T>(pub(crate) Option<T>);
+
+impl<T: fmt::Display> fmt::Display for OrNull<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.0 {
+            Some(value) => value.fmt(f),
+            None => f.write_str("null"),
+        }
+    }
+}
+
+/// Writes a key of the top object, after another, whose value is a list with an entry on each line.
+pub(crate) fn write_entries<W: Write, T>(
+    output: &mut W,
+    key: &str,
+    entries: impl IntoIterator<Item = T>,
+    mut write: impl FnMut(&mut W, T) -> io::Result<()>,
+) -> io::Result<()> {
+    write!(output, ",\n  \"{key}\": [")?;
+    let mut first = true;
+    for entry in entries {
+        output.write_all(if first { b"\n    " } else { b",\n    " })?;
+        write(output, entry)?;
+        first = false;
+    }
+    output.write_all(if first { b"]" } else { b"\n  ]" })
+}
+
+/// Writes a list on one line.
+pub(crate) fn write_list<T: fmt::Display>(
+    output: &mut impl Write,
+    items: impl IntoIterator<Item = T>,
+) -> io::Result<()> {
+    output.write_all(b"[")?;
+    for (at, item) in items.into_iter().enumerate() {
+        output.write_all(if at == 0 { b"" } else { b", " })?;
+        write!(output, "{item}")?;
+    }
+    output.write_all(b"]")
+}

@@ -1,0 +1,41 @@
+//! What the readers accept. A reader stops as soon as a file passes a limit, and never reserves
+//! memory on the word of a header.
+
+use crate::error::{Error, Result};
+
+/// Bytes in a file, before and after decompression.
+pub const MAX_BYTES: usize = 1 << 30;
+/// Bytes in a line, a table's row, an entry of a JSON list or an XML tag.
+pub const MAX_LINE_BYTES: usize = 16 << 20;
+/// Bytes in a file that is read whole by [`read_text`](crate::read_text).
+pub const MAX_TEXT_BYTES: usize = 16 << 20;
+/// Jobs in a batch, a schedule or a log; rounds in a history; rows of samples or data.
+pub const MAX_JOBS: usize = 10_000_000;
+/// Machines in a batch; columns in a table.
+pub const MAX_MACHINES: usize = 100_000;
+/// Numbers in a matrix of durations or in data to fit.
+pub const MAX_CELLS: usize = 100_000_000;
+/// Slots of one machine.
+pub const MAX_SLOTS: usize = 1_000_000;
+/// Windows of one machine.
+pub const MAX_WINDOWS: usize = 100_000;
+/// Different winners or kinds in a history, or classes in data to fit.
+pub const MAX_LABELS: usize = 1_000_000;
+/// Bytes in a name.
+pub const MAX_NAME_BYTES: usize = 16 << 10;
+/// Bytes in all the names of a file.
+pub const MAX_ALL_NAME_BYTES: usize = 256 << 20;
+/// Characters in a number.
+pub const MAX_NUMBER_LENGTH: usize = 100;
+/// Levels of nesting in XML.
+pub const MAX_DEPTH: usize = 64;
+
+#[inline]
+pub(crate) fn ensure(count: usize, limit: usize, what: &str) -> Result<()> {
+    if count <= limit { Ok(()) } else { Err(passed(limit, what)) }
+}
+
+#[cold]
+pub(crate) fn passed(limit: usize, what: &str) -> Error {
+    Error::new(format!("more than the limit of {limit} {what}"))
+}

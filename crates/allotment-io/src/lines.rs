@@ -1,0 +1,84 @@
+//! Numbered lines with any line end, without a copy.
+
+use std::io::Read;
+
+use crate::error::Result;
+use crate::limits::{self, MAX_LINE_BYTES};
+use crate::source::Source;
+
+/// Small enough to stay in the processor's cache.
+const CHUNK_BYTES: usize = 64 << 10;
+
+pub(crate) struct Lines<'a> {
+    source: Source<'a>,
+    buffer: Vec<u8>,
+    /// `buffer[start..end]` is not yet handed out.
+    start: usize,
+    end: usize,
+    number: u64,
+    after_return: bool,
+    ended: bool,
+}
+
+impl<'a> Lines<'a> {
+    pub(crate) fn new(source: Source<'a>) -> Self {
+        let buffer = vec![0; CHUNK_BYTES];
+        Self { source, buffer, start: 0, end: 0, number: 0, after_return: false, ended: false }
+    }
+
+    /// The next line that is not empty, with its number and without its end.
+    #[inline]
+    pub(crate) fn next(&mut self) -> Result<Option<(u64, &[u8])>> {
+        loop {
+            match self.buffer[self.start..self.end].first().copied() {
+                Some(byte @ (b'\n' | b'\r')) => {
+                    self.number += u64::from(byte == b'\r' || !self.after_return);
+                    self.after_return = byte == b'\r';
+                    self.start += 1;
+                }
+                Some(_) => break,
+                None if self.refill()? => {}
+                None => return Ok(None),
+            }
+        }
+        self.after_return = false;
+        let mut searched = 0;
+        let length = loop {
+            let unread = &self.buffer[self.start..self.end];
+            if let Some(at) = memchr::memchr2(b'\n', b'\r', &unread[searched..]) {
+                break searched + at;
+            }
+            searched = unread.len();
+            if !self.refill()? {
+                break searched;
+            }
+        };
+        self.start += length;
+        Ok(Some((self.number + 1, &self.buffer[self.start - length..self.start])))
+    }
+
+    /// Reads on behind what is unread; false at the end of the input.
+    #[cold]
+    fn refill(&mut self) -> Result<bool> {
+        if self.start > 0 {
+            self.buffer.copy_within(self.start..self.end, 0);
+            (self.start, self.end) = (0, self.end - self.start);
+        }
+        limits::ensure(self.end, MAX_LINE_BYTES, "bytes in a line")
+            .map_err(|error| error.on_line(self.number + 1))?;
+        if self.end == self.buffer.len() {
+            self.buffer.resize(self.end + CHUNK_BYTES, 0);
+        }
+        if !self.ended {
+            let count = self.source.read(&mut self.buffer[self.end..])?;
+            self.end += count;
+            self.ended = count == 0;
+        }
+        Ok(!self.ended)
+    }
+}
+
+/// The parts of a line between spaces and tabs.
+pub(crate) fn words(line: &[u8]) -> impl Iterator<Item = &[u8]> {
+    line.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty())
+}

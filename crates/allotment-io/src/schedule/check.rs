@@ -1,0 +1,300 @@
+//! Checks schedule JSON against a batch.
+
+use std::io::Read;
+
+use allotment_core::{JobId, Labels, verify_certificate};
+use serde::Deserialize;
+use serde::de::{self, MapAccess};
+
+use super::certificate::CertificateEntry;
+use super::claims::{Claims, Facts};
+use super::timeline::{self, Run};
+use crate::Batch;
+use crate::decimal::{BadNumber, Decimal};
+use crate::error::{Error, Result};
+use crate::json::{self, Document, Object, Position, Raw, optional};
+use crate::limits::{self, MAX_JOBS};
+use crate::source::Source;
+use crate::text::quoted;
+
+/// Violations past this many are only counted.
+const LISTED: usize = 1000;
+/// Rechecking one takes a pass over the batch, and a solver writes two or three.
+const MAX_CERTIFICATES: usize = 16;
+
+/// What [`check_schedule`] found.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Verdict {
+    violations: Vec<String>,
+    unlisted: usize,
+    certificates: usize,
+}
+
+impl Verdict {
+    /// Whether the schedule breaks no rule.
+    pub fn is_valid(&self) -> bool {
+        self.violations.is_empty()
+    }
+
+    /// A sentence for each broken rule, safe for a terminal. After 1000, a last one counts the rest.
+    pub fn violations(&self) -> &[String] {
+        &self.violations
+    }
+
+    /// How many certificates were rechecked and hold.
+    pub fn certificates_checked(&self) -> usize {
+        self.certificates
+    }
+
+    fn report(&mut self, message: impl FnOnce() -> String) {
+        if self.violations.len() < LISTED {
+            self.violations.push(message());
+        } else {
+            self.unlisted += 1;
+        }
+    }
+}
+
+/// Reads schedule JSON and checks, in exact arithmetic, its placements, its certificates, and that
+/// its status, makespan, bounds and weight agree with its entries.
+///
+/// A bound or a status of `infeasible` that comes without a certificate is checked only for
+/// contradicting the schedule.
+///
+/// # Errors
+/// If the file is no schedule. One that is wrong for this batch is a [`Verdict`].
+pub fn check_schedule(batch: &Batch, input: impl Read) -> Result<Verdict> {
+    let mut file = ScheduleFile {
+        batch,
+        verdict: Verdict::default(),
+        claims: Claims::default(),
+        fates: vec![Fate::Absent; batch.problem().job_count()],
+        runs: Vec::new(),
+        entries: 0,
+        last_end: 0,
+        all_on_time: true,
+        certificates: 0,
+    };
+    json::read(Source::open(input)?, &mut file)?;
+    file.check_entries();
+    let on_time = |job: JobId| file.fates[job.index()] == Fate::OnTime;
+    let facts = Facts { makespan: file.last_end, complete: file.all_on_time, on_time: &on_time };
+    for contradiction in file.claims.contradictions(batch, &facts) {
+        file.verdict.report(|| contradiction);
+    }
+    let mut verdict = file.verdict;
+    if verdict.unlisted > 0 {
+        verdict.violations.push(format!("and {} more violations", verdict.unlisted));
+    }
+    Ok(verdict)
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct PlacedEntry {
+    job: String,
+    machine: String,
+    slot: Option<Raw>,
+    start: Raw,
+    end: Raw,
+    #[serde(default)]
+    late: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct UnplacedEntry {
+    job: String,
+    #[serde(rename = "reason")]
+    _reason: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct ConflictEntry {
+    jobs: Vec<String>,
+    from: Option<Raw>,
+    until: Option<Raw>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Fate {
+    Absent,
+    OnTime,
+    LateOrLeftOut,
+}
+
+struct ScheduleFile<'a> {
+    batch: &'a Batch,
+    verdict: Verdict,
+    claims: Claims,
+    fates: Vec<Fate>,
+    runs: Vec<Run>,
+    entries: usize,
+    last_end: u128,
+    all_on_time: bool,
+    certificates: usize,
+}
+
+impl Document for ScheduleFile<'_> {
+    const NAME: &'static str = "a schedule";
+    const REQUIRED: &'static [&'static str] = &["placed"];
+
+    fn read_value<'de, A: MapAccess<'de>>(
+        &mut self,
+        key: &str,
+        map: &mut A,
+        position: &Position,
+    ) -> Result<(), A::Error> {
+        match key {
+            "placed" => return position.each(map, |entry| self.add_placed(&entry)),
+            "unplaced" => {
+                return position.each(map, |entry: UnplacedEntry| {
+                    self.account_for(&entry.job, Fate::LateOrLeftOut).map(drop)
+                });
+            }
+            "certificates" => return position.each(map, |entry| self.recheck(&entry)),
+            "status" => self.claims.status = Some(map.next_value()?),
+            "makespan" => self.claims.makespan = self.read_amount(key, map)?,
+            "lower_bound" => self.claims.lower_bound = self.read_amount(key, map)?,
+            "on_time_weight" => self.claims.on_time_weight = self.read_amount(key, map)?,
+            "weight_bound" => self.claims.weight_bound = self.read_amount(key, map)?,
+            "gap" => self.claims.gap = map.next_value()?,
+            "solve_seconds" => drop(map.next_value::<Option<f64>>()?),
+            "stop_reason" => drop(map.next_value::<Option<String>>()?),
+            "conflict" => self.read_conflict(map, position)?,
+            _ => {
+                return Err(de::Error::custom(
+                    "unknown key, expected a schedule's: `version`, `status`, `makespan`, \
+                     `lower_bound`, `gap`, `on_time_weight`, `weight_bound`, `stop_reason`, \
+                     `solve_seconds`, `conflict`, `placed`, `unplaced` or `certificates`",
+                ));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The number in the finest unit; `None` if it is negative, which breaks a rule but not the format.
+fn amount(value: &Raw, key: &str) -> Result<Option<u128>> {
+    if is_negative(value) {
+        return Ok(None);
+    }
+    match value.number(key)? {
+        number if number.cut => Err(Error::new(format!(
+            "{key}: {} is past the limit of 19 digits and 18 decimals that can be checked",
+            value.text()
+        ))),
+        number => Ok(Some(number.finest())),
+    }
+}
+
+fn is_negative(value: &Raw) -> bool {
+    Decimal::parse(value.text().as_bytes()) == Err(BadNumber::Negative)
+}
+
+impl ScheduleFile<'_> {
+    fn read_amount<'de, A: MapAccess<'de>>(
+        &mut self,
+        key: &str,
+        map: &mut A,
+    ) -> Result<Option<u128>, A::Error> {
+        let Some(value) = map.next_value::<Option<Raw>>()? else { return Ok(None) };
+        let amount = amount(&value, "value").map_err(de::Error::custom)?;
+        if amount.is_none() {
+            self.verdict.report(|| format!("`{key}` is negative"));
+        }
+        Ok(amount)
+    }
+
+    fn read_conflict<'de, A: MapAccess<'de>>(
+        &mut self,
+        map: &mut A,
+        position: &Position,
+    ) -> Result<(), A::Error> {
+        // A conflict may name every job, and so be far longer than any other entry.
+        let names = self.batch.problem().job_ids().map(|job| self.batch.job_name(job));
+        position.allow(names.map(|name| json::Text(name).to_string().len() + 8).sum());
+        let Some(Object(entry)) = map.next_value::<Option<Object<ConflictEntry>>>()? else {
+            return Ok(());
+        };
+        optional(&entry.from, "from")
+            .and(optional(&entry.until, "until"))
+            .map_err(de::Error::custom)?;
+        let jobs = entry.jobs.iter().filter_map(|name| self.known_job(name));
+        self.claims.conflict = Some(jobs.collect());
+        Ok(())
+    }
+
+    fn known_job(&mut self, name: &str) -> Option<JobId> {
+        let job = self.batch.job_id(name);
+        if job.is_none() {
+            self.verdict.report(|| format!("the problem has no job {}", quoted(name)));
+        }
+        job
+    }
+
+    /// Notes an entry, and returns its job if that is known and was not seen before.
+    fn account_for(&mut self, name: &str, fate: Fate) -> Result<Option<JobId>> {
+        self.entries += 1;
+        limits::ensure(self.entries, MAX_JOBS, "jobs")?;
+        self.all_on_time &= fate == Fate::OnTime;
+        let Some(job) = self.known_job(name) else { return Ok(None) };
+        if self.fates[job.index()] != Fate::Absent {
+            self.verdict.report(|| format!("job {} appears more than once", quoted(name)));
+            return Ok(None);
+        }
+        self.fates[job.index()] = fate;
+        Ok(Some(job))
+    }
+
+    fn add_placed(&mut self, entry: &PlacedEntry) -> Result<()> {
+        let (start, end) = (amount(&entry.start, "start")?, amount(&entry.end, "end")?);
+        let slot = match &entry.slot {
+            Some(slot) if is_negative(slot) => None,
+            Some(slot) => Some(slot.count("slot")?),
+            None => Some(0),
+        };
+        self.last_end = self.last_end.max(end.unwrap_or(0));
+        let fate = if entry.late { Fate::LateOrLeftOut } else { Fate::OnTime };
+        let Some(job) = self.account_for(&entry.job, fate)? else { return Ok(()) };
+        let name = || self.batch.job(job);
+        match (self.batch.machine_id(&entry.machine), slot, start.zip(end)) {
+            (None, ..) => self.verdict.report(|| {
+                format!(
+                    "{} is on machine {}, which the problem lacks",
+                    name(),
+                    quoted(&entry.machine)
+                )
+            }),
+            (_, None, _) => self.verdict.report(|| format!("{} is on a negative slot", name())),
+            (.., None) => self.verdict.report(|| format!("{} runs before time 0", name())),
+            (Some(machine), Some(slot), Some((start, end))) => {
+                self.runs.push(Run { job, machine, slot, start, end, late: entry.late });
+            }
+        }
+        Ok(())
+    }
+
+    fn recheck(&mut self, entry: &CertificateEntry) -> Result<()> {
+        let (batch, at) = (self.batch, self.certificates);
+        self.certificates += 1;
+        limits::ensure(self.certificates, MAX_CERTIFICATES, "certificates")?;
+        let checked = entry.resolve(batch).map_err(|error| error.to_string()).and_then(|proof| {
+            verify_certificate(batch.problem(), &proof).map_err(|fault| fault.describe(batch))
+        });
+        match checked {
+            Ok(()) => self.verdict.certificates += 1,
+            Err(fault) => self.verdict.report(|| format!("certificates[{at}]: {fault}")),
+        }
+        Ok(())
+    }
+
+    fn check_entries(&mut self) {
+        let Self { batch, verdict, fates, runs, .. } = self;
+        for job in batch.problem().job_ids().filter(|job| fates[job.index()] == Fate::Absent) {
+            verdict.report(|| format!("{} is neither placed nor left out", batch.job(job)));
+        }
+        timeline::check(batch, runs, &mut |message| verdict.report(message));
+    }
+}

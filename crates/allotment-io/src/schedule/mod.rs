@@ -1,0 +1,12 @@
+//! Schedule files: written from an outcome, and read back to be checked or to start from.
+
+mod certificate;
+mod check;
+mod claims;
+mod timeline;
+mod warm_start;
+mod write;
+
+pub use check::{Verdict, check_schedule};
+pub use warm_start::WarmStart;
+pub use write::{write_schedule_csv, write_schedule_json};

@@ -1,0 +1,147 @@
+//! Turns any input into bounded bytes: no gzip, no UTF-16, no byte-order mark.
+
+use std::borrow::Cow;
+use std::io::{self, Cursor, Read};
+
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use flate2::read::MultiGzDecoder;
+
+use crate::error::{Error, Result};
+use crate::limits::{self, MAX_BYTES, MAX_TEXT_BYTES};
+
+/// How much of a file's start is looked at to tell its format.
+const HEAD_BYTES: u64 = 64 << 10;
+
+const GZIP: &[u8] = b"\x1f\x8b";
+
+/// The starts of files that people try by mistake, each with its remedy.
+const FOREIGN: [(&[u8], &str); 9] = [
+    (b"PK\x03\x04", "a workbook or a zip archive; save the sheet as CSV, or unpack it"),
+    (b"\xd0\xcf\x11\xe0", "an Excel workbook; save the sheet as CSV"),
+    (GZIP, "gzipped twice; unpack it once"),
+    (b"BZh91AY", "compressed with bzip2; unpack it or use gzip"),
+    (b"\xfd7zXZ", "compressed with xz; unpack it or use gzip"),
+    (b"\x28\xb5\x2f\xfd", "compressed with zstd; unpack it or use gzip"),
+    (b"%PDF-", "a PDF document; expected text"),
+    (b"\xff\xfe\0\0", "UTF-32; save it as UTF-8"),
+    (b"\0\0\xfe\xff", "UTF-32; save it as UTF-8"),
+];
+
+/// An input whose start can be looked at before it is read.
+pub(crate) struct Source<'a> {
+    head: Cursor<Vec<u8>>,
+    rest: Box<dyn Read + 'a>,
+}
+
+impl<'a> Source<'a> {
+    pub(crate) fn open(input: impl Read + 'a) -> Result<Self> {
+        let mut source = Self::peeking(input)?;
+        if source.head().starts_with(GZIP) {
+            source = Self::peeking(Gzip(MultiGzDecoder::new(source)))?;
+        }
+        if let Some((_, what)) = FOREIGN.iter().find(|(magic, _)| source.head().starts_with(magic))
+        {
+            return Err(Error::new(format!("the file is {what}")));
+        }
+        if let Some(encoding) = utf16(source.head()) {
+            let mut decoder = DecodeReaderBytesBuilder::new();
+            source = Self::peeking(decoder.encoding(Some(encoding)).build(source))?;
+        }
+        if let Some((_, length)) = Encoding::for_bom(source.head()) {
+            source.head.get_mut().drain(..length);
+        }
+        Ok(source)
+    }
+
+    fn peeking(input: impl Read + 'a) -> Result<Self> {
+        let (mut head, mut rest) = (Vec::new(), Bounded { input, count: 0 });
+        rest.by_ref().take(HEAD_BYTES).read_to_end(&mut head)?;
+        // A terminal would wait for a second end of input.
+        let ended = (head.len() as u64) < HEAD_BYTES;
+        let rest: Box<dyn Read> = if ended { Box::new(io::empty()) } else { Box::new(rest) };
+        Ok(Self { head: Cursor::new(head), rest })
+    }
+
+    pub(crate) fn head(&self) -> &[u8] {
+        self.head.get_ref()
+    }
+
+    /// The trimmed lines of the head that are not blank. The last may be cut short.
+    pub(crate) fn first_lines(&self) -> impl Iterator<Item = &[u8]> {
+        let lines = self.head().split(|byte| matches!(byte, b'\n' | b'\r'));
+        lines.map(<[u8]>::trim_ascii).filter(|line| !line.is_empty())
+    }
+}
+
+impl Read for Source<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        match self.head.read(buffer)? {
+            0 => self.rest.read(buffer),
+            count => Ok(count),
+        }
+    }
+}
+
+/// UTF-16 shows by its byte-order mark, or by a zero in every other byte of Latin text.
+fn utf16(head: &[u8]) -> Option<&'static Encoding> {
+    match (Encoding::for_bom(head), head) {
+        (Some((encoding, _)), _) => (encoding != UTF_8).then_some(encoding),
+        (_, [1..=255, 0, 1..=255, 0, ..]) => Some(UTF_16LE),
+        (_, [0, 1..=255, 0, 1..=255, ..]) => Some(UTF_16BE),
+        _ => None,
+    }
+}
+
+struct Bounded<R> {
+    input: R,
+    count: usize,
+}
+
+impl<R: Read> Read for Bounded<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = loop {
+            match self.input.read(buffer) {
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                other => break other?,
+            }
+        };
+        self.count += count;
+        limits::ensure(self.count, MAX_BYTES, "bytes").map_err(io::Error::other)?;
+        Ok(count)
+    }
+}
+
+struct Gzip<R>(MultiGzDecoder<R>);
+
+impl<R: Read> Read for Gzip<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        use io::ErrorKind::{InvalidData, InvalidInput, UnexpectedEof};
+        self.0.read(buffer).map_err(|error| match error.kind() {
+            InvalidData | InvalidInput | UnexpectedEof => io::Error::other(Error::new(format!(
+                "the gzip data is damaged or cut short ({error})"
+            ))),
+            _ => error,
+        })
+    }
+}
+
+/// The bytes as UTF-8 if they are that, and otherwise, owned, as Windows-1252.
+pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    match str::from_utf8(bytes) {
+        Ok(text) => Cow::Borrowed(text),
+        Err(_) => WINDOWS_1252.decode_without_bom_handling(bytes).0,
+    }
+}
+
+/// Reads a small text file, such as a scenario, whole: plain or gzipped; UTF-8, UTF-16 or
+/// Windows-1252.
+///
+/// # Errors
+/// If reading fails, or the text is longer than [`MAX_TEXT_BYTES`].
+pub fn read_text(input: impl Read) -> Result<String> {
+    let mut bytes = Vec::new();
+    Source::open(input)?.take(MAX_TEXT_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    limits::ensure(bytes.len(), MAX_TEXT_BYTES, "bytes")?;
+    Ok(decode(&bytes).into_owned())
+}

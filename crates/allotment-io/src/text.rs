@@ -1,0 +1,80 @@
+//! Keeps users' names text, wherever they are shown.
+
+use std::borrow::Cow;
+
+/// What a spreadsheet takes for the start of a formula.
+const FORMULA_STARTS: [char; 8] =
+    ['=', '+', '-', '@', '\u{ff1d}', '\u{ff0b}', '\u{ff0d}', '\u{ff20}'];
+
+/// The text with every character that could steer a terminal, break the line or reverse the
+/// direction of writing spelled as an escape.
+///
+/// ```
+/// assert_eq!(allotment_io::terminal_safe("a\x1b[2J\n"), r"a\u{1b}[2J\n");
+/// ```
+pub fn terminal_safe(text: &str) -> Cow<'_, str> {
+    if !text.contains(steers) {
+        return Cow::Borrowed(text);
+    }
+    let mut safe = String::with_capacity(text.len());
+    for letter in text.chars() {
+        if steers(letter) { safe.extend(letter.escape_default()) } else { safe.push(letter) }
+    }
+    Cow::Owned(safe)
+}
+
+pub(crate) fn steers(letter: char) -> bool {
+    letter.is_control()
+        || matches!(letter, '\u{61c}' | '\u{200e}' | '\u{200f}')
+        || matches!(letter, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// The text as one cell of a CSV file: [`terminal_safe`], quoted where needed, and behind an
+/// apostrophe if a spreadsheet would run it as a formula. This crate's readers drop that apostrophe.
+///
+/// ```
+/// assert_eq!(allotment_io::csv_cell("=SUM(A1,A2)"), r#""'=SUM(A1,A2)""#);
+/// ```
+pub fn csv_cell(text: &str) -> Cow<'_, str> {
+    let mut cell = terminal_safe(text);
+    if needs_guard(&cell) {
+        cell.to_mut().insert(0, '\'');
+    }
+    // Some spreadsheets split at semicolons, and the reader also splits at bars.
+    if cell.contains([',', ';', '|', '"']) {
+        cell = Cow::Owned(format!("\"{}\"", cell.replace('"', "\"\"")));
+    }
+    cell
+}
+
+/// Text that already looks guarded is guarded again, so that [`unguarded`] restores it.
+fn needs_guard(text: &str) -> bool {
+    text.trim_start_matches(|c: char| c == '\'' || c.is_whitespace()).starts_with(FORMULA_STARTS)
+}
+
+/// The cell without the apostrophe that [`csv_cell`] put before it.
+#[expect(dead_code)]
+pub(crate) fn unguarded(cell: &str) -> &str {
+    cell.strip_prefix('\'').filter(|rest| needs_guard(rest)).unwrap_or(cell)
+}
+
+/// A user's text for a message: in quotes, safe, and cut short if it is long.
+pub(crate) fn quoted(text: &str) -> String {
+    const SHOWN: usize = 200;
+    match text.char_indices().nth(SHOWN) {
+        Some((end, _)) => format!("\"{}...\"", terminal_safe(&text[..end])),
+        None => format!("\"{}\"", terminal_safe(text)),
+    }
+}
+
+/// The first few of these texts, quoted.
+#[expect(dead_code)]
+pub(crate) fn listed<'a>(texts: impl IntoIterator<Item = &'a str>) -> String {
+    const SHOWN: usize = 8;
+    let mut texts = texts.into_iter();
+    let shown = texts.by_ref().take(SHOWN).map(quoted).collect::<Vec<_>>().join(", ");
+    match texts.count() {
+        0 => shown,
+        more => format!("{shown} and {more} more"),
+    }
+}

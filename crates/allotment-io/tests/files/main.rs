@@ -1,0 +1,51 @@
+//! The readers and writers, through the public API.
+
+mod etc;
+mod problem_json;
+mod schedule_json;
+
+use allotment_core::{Budget, Labels, Outcome, Schedule};
+use allotment_io::{Batch, Error, ReadOptions, write_schedule_json};
+
+fn try_read(file: impl AsRef<[u8]>, machines: Option<usize>) -> Result<Batch, Error> {
+    Batch::read(file.as_ref(), &ReadOptions::new().with_machines(machines))
+}
+
+#[track_caller]
+fn read(file: impl AsRef<[u8]>) -> Batch {
+    try_read(file, None).unwrap()
+}
+
+#[track_caller]
+fn assert_refused<T: std::fmt::Debug>(result: Result<T, Error>, expected: &str) {
+    let message = result.expect_err(expected).to_string();
+    assert!(message.contains(expected), "`{message}` lacks `{expected}`");
+}
+
+/// Each job as `name: its durations`, in the file's unit, with `-` where it may not run.
+fn rows(batch: &Batch) -> Vec<String> {
+    let problem = batch.problem();
+    let row = |job| {
+        let cells = problem.machine_ids().map(|machine| problem.duration(job, machine));
+        let cells = cells.map(|cell| cell.map_or("-".to_owned(), |ticks| batch.time(ticks)));
+        format!("{}: {}", batch.job_name(job), cells.collect::<Vec<_>>().join(" "))
+    };
+    problem.job_ids().map(row).collect()
+}
+
+/// Deals the jobs out over the lanes.
+fn dealt(batch: &Batch) -> Outcome {
+    let lanes = batch.problem().lanes().len();
+    let schedule = Schedule::from_lanes(batch.problem(), |job| job.index().checked_rem(lanes));
+    Outcome::new(schedule, &Budget::default().start(0))
+}
+
+fn written(write: impl FnOnce(&mut Vec<u8>) -> Result<(), Error>) -> String {
+    let mut output = Vec::new();
+    write(&mut output).unwrap();
+    String::from_utf8(output).unwrap()
+}
+
+fn schedule_json(batch: &Batch, outcome: &Outcome) -> String {
+    written(|output| write_schedule_json(batch, outcome, output))
+}
