@@ -1,0 +1,136 @@
+//! The search for the least makespan: a series of networks under a falling common deadline.
+
+use std::num::NonZeroU64;
+use std::sync::Arc;
+
+use allotment_core::{Meter, Outcome, Problem, Progress, Refusal, Ticks};
+use rand::{Rng, SeedableRng};
+use rand_xoshiro::Xoshiro256PlusPlus;
+
+use super::choices::Choices;
+use super::grid::{Axis, Grid};
+use super::network::HysteresisNetwork;
+use super::reading::{Assignment, Reading};
+use super::settings::Settings;
+use crate::engine::{Ending, run};
+
+/// The time steps of an average job in the first network. More round less but iterate slower.
+const FIRST_RESOLUTION: Ticks = 4;
+/// The first stride is the gap to the lower bound over this.
+const FIRST_STRIDES: Ticks = 8;
+/// The iterations given to one common deadline, if the settings never restart.
+const PATIENCE: u64 = 2_000;
+/// Work units to read one job off the network.
+const READING_WORK: u64 = 60;
+
+/// The last assignment on which a network converged.
+struct Foothold {
+    assignment: Assignment,
+    /// Its makespan with durations rounded up to whole steps.
+    end: Ticks,
+    /// How far below that the next common deadline is.
+    stride: Ticks,
+}
+
+pub(super) struct Descent<'a> {
+    problem: &'a Problem,
+    settings: &'a Settings,
+    choices: Arc<Choices>,
+    meter: Meter,
+    random: Xoshiro256PlusPlus,
+    bound: Ticks,
+    best: Reading,
+}
+
+impl<'a> Descent<'a> {
+    pub(super) fn solve(
+        problem: &'a Problem,
+        settings: &'a Settings,
+        seed: u64,
+        mut meter: Meter,
+    ) -> Result<Outcome, Refusal> {
+        let choices = Arc::new(Choices::new(problem, settings, &mut meter)?);
+        let (bound, best) = (choices.lower_bound(), Reading::default());
+        let random = Xoshiro256PlusPlus::seed_from_u64(seed);
+        let mut descent = Self { problem, settings, choices, meter, random, bound, best };
+        if !descent.choices.jobs.is_empty() {
+            descent.descend()?;
+        }
+        let schedule = descent.best.schedule(problem, &descent.choices);
+        Ok(Outcome::new(schedule, &descent.meter).with_lower_bound(bound))
+    }
+
+    fn descend(&mut self) -> Result<(), Refusal> {
+        let choices = Arc::clone(&self.choices);
+        let widen = |deadline: Ticks| deadline.saturating_add((deadline - choices.origin) / 2 + 1);
+        let mut deadline = widen(choices.rough_makespan().max(self.bound));
+        let mut step = (choices.typical_duration() / FIRST_RESOLUTION).max(1);
+        let (mut foothold, mut is_first) = (None::<Foothold>, true);
+        let has_freedom = choices.leave_freedom();
+        while let Some(axis) =
+            Axis::within_limit(&choices, self.settings, deadline, step, &mut self.meter)
+        {
+            if std::mem::take(&mut is_first) {
+                axis.check_resolution(self.settings)?;
+            }
+            let grid = axis.into_grid(&mut self.meter);
+            let (used_step, finer) = (grid.step, (grid.step / 2).max(1));
+            match (self.attempt(grid, foothold.as_ref()), &mut foothold) {
+                (Some(assignment), _) => {
+                    let end = self.rounded_end(&assignment, used_step).min(deadline);
+                    let first_stride = end.saturating_sub(self.bound) / FIRST_STRIDES;
+                    let stride = foothold.map_or(first_stride, |old| old.stride);
+                    foothold = Some(Foothold { assignment, end, stride });
+                }
+                (None, Some(old)) if old.stride > used_step => old.stride /= 2,
+                (None, Some(_)) => step = finer,
+                (None, None) => (deadline, step) = (widen(deadline), finer),
+            }
+            let all_placed = self.best.placed == choices.jobs.len();
+            if all_placed && self.best.makespan <= self.bound || !has_freedom {
+                break;
+            }
+            if let Some(Foothold { end, stride, .. }) = foothold {
+                deadline = end.saturating_sub(stride.max(1)).max(self.bound);
+            }
+        }
+        Ok(())
+    }
+
+    /// Runs one network, keeping the best schedule that it passes. Returns where it converged.
+    fn attempt(&mut self, grid: Grid, foothold: Option<&Foothold>) -> Option<Assignment> {
+        let (choices, seed) = (Arc::clone(&self.choices), self.random.next_u64());
+        let mut network =
+            HysteresisNetwork::on_grid(self.problem, choices, self.settings, grid, seed);
+        if let Some(foothold) = foothold {
+            network.start_from(&foothold.assignment);
+        }
+        let patience = self.settings.restart_interval.map_or(PATIENCE, NonZeroU64::get);
+        let mut meter = self.meter.clone();
+        self.offer(&network);
+        let ran = run(&mut network, patience, &mut meter, |_, network| self.offer(network));
+        meter.spend((ran.iterations + 1) * READING_WORK * self.choices.jobs.len() as u64);
+        self.meter = meter;
+        (ran.ending == Ending::Converged).then(|| network.assignment())
+    }
+
+    fn offer(&mut self, network: &HysteresisNetwork<'_>) {
+        let reading = Reading::new(self.problem, &self.choices, network.assignment());
+        if reading.is_better_than(&self.best) {
+            let unplaced = self.problem.job_count() - reading.placed;
+            self.meter.report(Progress::new(reading.makespan, self.bound, unplaced));
+            self.best = reading;
+        }
+    }
+
+    fn rounded_end(&self, assignment: &Assignment, step: Ticks) -> Ticks {
+        let mut loads: Vec<Ticks> = vec![0; self.choices.lane_count];
+        let taken = self.choices.jobs.iter().zip(assignment);
+        let ends = taken.filter_map(|(job, &at)| Some(job.choices[at?])).map(|choice| {
+            let load = &mut loads[choice.lane];
+            *load = load.saturating_add(choice.duration.div_ceil(step).saturating_mul(step));
+            load.saturating_add(choice.opens)
+        });
+        ends.max().unwrap_or(0)
+    }
+}
