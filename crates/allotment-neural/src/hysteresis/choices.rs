@@ -37,6 +37,8 @@ pub(super) struct JobChoices {
     pub id: JobId,
     pub choices: Vec<Choice>,
     pub shortest: Ticks,
+    /// Its shortest duration above zero, if it has one.
+    pub size: Option<Ticks>,
     pub earliest_end: Ticks,
 }
 
@@ -82,7 +84,8 @@ impl Choices {
             {
                 origin = choices.iter().map(|choice| choice.opens).fold(origin, Ticks::min);
                 count += choices.len() as u64;
-                jobs.push(JobChoices { id, choices, shortest, earliest_end });
+                let size = fitting().map(|choice| choice.duration).filter(|&time| time > 0).min();
+                jobs.push(JobChoices { id, choices, shortest, size, earliest_end });
             }
             if !meter.spend(looked_at * CHOICE_WORK) {
                 break;
@@ -93,14 +96,10 @@ impl Choices {
         Ok(Self { jobs, by_deadline, lane_count: problem.lanes().len(), count, origin })
     }
 
-    /// The mean of the jobs' shortest durations, rounded up, among the jobs that take time.
+    /// The mean size of the jobs that have one, rounded up.
     pub(super) fn typical_duration(&self) -> Ticks {
-        let timed = self.jobs.iter().filter(|job| job.shortest > 0).count() as u64;
-        self.least_work().div_ceil(timed.max(1)).max(1)
-    }
-
-    fn least_work(&self) -> Ticks {
-        self.jobs.iter().map(|job| job.shortest).sum()
+        let sizes = || self.jobs.iter().filter_map(|job| job.size);
+        sizes().sum::<Ticks>().div_ceil(sizes().count().max(1) as u64).max(1)
     }
 
     /// Whether any job has more than one lane to choose from.
@@ -120,10 +119,11 @@ impl Choices {
         }
         spans.retain(|(opens, closes)| opens < closes);
         let offered = |end: Ticks| {
-            let lengths = spans.iter().map(|&(opens, closes)| closes.min(end).saturating_sub(opens));
+            let lengths =
+                spans.iter().map(|&(opens, closes)| closes.min(end).saturating_sub(opens));
             lengths.fold(0, Ticks::saturating_add)
         };
-        let needed = self.least_work();
+        let needed: Ticks = self.jobs.iter().map(|job| job.shortest).sum();
         let mut low = self.jobs.iter().map(|job| job.earliest_end).max().unwrap_or(0);
         let mut high = spans.iter().map(|span| span.1.min(span.0 + needed)).fold(low, Ticks::max);
         while low < high {

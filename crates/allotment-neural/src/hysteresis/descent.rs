@@ -12,10 +12,12 @@ use super::grid::{Axis, Grid};
 use super::network::HysteresisNetwork;
 use super::reading::{Assignment, Reading};
 use super::settings::Settings;
-use crate::engine::{Ending, run};
+use crate::engine::{Network, run};
 
 /// The time steps of an average job in the first network. More round less but iterate slower.
 const FIRST_RESOLUTION: Ticks = 4;
+/// The time steps of an average job at which refining stops: rounding then costs about 0.2%.
+const LAST_RESOLUTION: Ticks = 256;
 /// The first stride is the gap to the lower bound over this.
 const FIRST_STRIDES: Ticks = 8;
 /// The iterations given to one common deadline, if the settings never restart.
@@ -32,14 +34,57 @@ struct Foothold {
     stride: Ticks,
 }
 
+/// The best schedule so far, and what it is measured against.
+struct Record {
+    best: Reading,
+    bound: Ticks,
+    /// The jobs that fit somewhere.
+    placeable: usize,
+    job_count: usize,
+}
+
+impl Record {
+    fn is_unbeatable(&self) -> bool {
+        self.best.placed == self.placeable && self.best.makespan <= self.bound
+    }
+}
+
+/// A network that is read after every iteration, because it may pass a good schedule and move on.
+struct Recorded<'a> {
+    network: HysteresisNetwork<'a>,
+    record: &'a mut Record,
+}
+
+impl Recorded<'_> {
+    fn read(&mut self, meter: &mut Meter) {
+        let (reading, record) = (self.network.reading(), &mut *self.record);
+        meter.spend(READING_WORK * record.placeable as u64);
+        if reading.is_better_than(&record.best) {
+            let unplaced = record.job_count - reading.placed;
+            meter.report(Progress::new(reading.makespan, record.bound, unplaced));
+            record.best = reading;
+        }
+    }
+}
+
+impl Network for Recorded<'_> {
+    fn iterate(&mut self, iteration: u64, meter: &mut Meter) {
+        self.network.iterate(iteration, meter);
+        self.read(meter);
+    }
+
+    fn has_converged(&self) -> bool {
+        self.record.is_unbeatable() || self.network.has_converged()
+    }
+}
+
 pub(super) struct Descent<'a> {
     problem: &'a Problem,
     settings: &'a Settings,
     choices: Arc<Choices>,
     meter: Meter,
     random: Xoshiro256PlusPlus,
-    bound: Ticks,
-    best: Reading,
+    record: Record,
 }
 
 impl<'a> Descent<'a> {
@@ -50,21 +95,24 @@ impl<'a> Descent<'a> {
         mut meter: Meter,
     ) -> Result<Outcome, Refusal> {
         let choices = Arc::new(Choices::new(problem, settings, &mut meter)?);
-        let (bound, best) = (choices.lower_bound(), Reading::default());
+        let (bound, placeable) = (choices.lower_bound(), choices.jobs.len());
+        let record =
+            Record { best: Reading::default(), bound, placeable, job_count: problem.job_count() };
         let random = Xoshiro256PlusPlus::seed_from_u64(seed);
-        let mut descent = Self { problem, settings, choices, meter, random, bound, best };
-        if !descent.choices.jobs.is_empty() {
+        let mut descent = Self { problem, settings, choices, meter, random, record };
+        if placeable > 0 {
             descent.descend()?;
         }
-        let schedule = descent.best.schedule(problem, &descent.choices);
+        let schedule = descent.record.best.schedule(problem, &descent.choices);
         Ok(Outcome::new(schedule, &descent.meter).with_lower_bound(bound))
     }
 
     fn descend(&mut self) -> Result<(), Refusal> {
-        let choices = Arc::clone(&self.choices);
+        let (choices, bound) = (Arc::clone(&self.choices), self.record.bound);
         let widen = |deadline: Ticks| deadline.saturating_add((deadline - choices.origin) / 2 + 1);
-        let mut deadline = widen(choices.rough_makespan().max(self.bound));
+        let mut deadline = widen(choices.rough_makespan().max(bound));
         let mut step = (choices.typical_duration() / FIRST_RESOLUTION).max(1);
+        let finest = (choices.typical_duration() / LAST_RESOLUTION).max(1);
         let (mut foothold, mut is_first) = (None::<Foothold>, true);
         let has_freedom = choices.leave_freedom();
         while let Some(axis) =
@@ -74,11 +122,11 @@ impl<'a> Descent<'a> {
                 axis.check_resolution(self.settings)?;
             }
             let grid = axis.into_grid(&mut self.meter);
-            let (used_step, finer) = (grid.step, (grid.step / 2).max(1));
+            let (used_step, finer) = (grid.step, (grid.step / 2).max(finest));
             match (self.attempt(grid, foothold.as_ref()), &mut foothold) {
                 (Some(assignment), _) => {
                     let end = self.rounded_end(&assignment, used_step).min(deadline);
-                    let first_stride = end.saturating_sub(self.bound) / FIRST_STRIDES;
+                    let first_stride = end.saturating_sub(bound) / FIRST_STRIDES;
                     let stride = foothold.map_or(first_stride, |old| old.stride);
                     foothold = Some(Foothold { assignment, end, stride });
                 }
@@ -86,12 +134,11 @@ impl<'a> Descent<'a> {
                 (None, Some(_)) => step = finer,
                 (None, None) => (deadline, step) = (widen(deadline), finer),
             }
-            let all_placed = self.best.placed == choices.jobs.len();
-            if all_placed && self.best.makespan <= self.bound || !has_freedom {
+            if self.record.is_unbeatable() || !has_freedom {
                 break;
             }
             if let Some(Foothold { end, stride, .. }) = foothold {
-                deadline = end.saturating_sub(stride.max(1)).max(self.bound);
+                deadline = end.saturating_sub(stride.max(1)).max(bound);
             }
         }
         Ok(())
@@ -106,21 +153,10 @@ impl<'a> Descent<'a> {
             network.start_from(&foothold.assignment);
         }
         let patience = self.settings.restart_interval.map_or(PATIENCE, NonZeroU64::get);
-        let mut meter = self.meter.clone();
-        self.offer(&network);
-        let ran = run(&mut network, patience, &mut meter, |_, network| self.offer(network));
-        meter.spend((ran.iterations + 1) * READING_WORK * self.choices.jobs.len() as u64);
-        self.meter = meter;
-        (ran.ending == Ending::Converged).then(|| network.assignment())
-    }
-
-    fn offer(&mut self, network: &HysteresisNetwork<'_>) {
-        let reading = Reading::new(self.problem, &self.choices, network.assignment());
-        if reading.is_better_than(&self.best) {
-            let unplaced = self.problem.job_count() - reading.placed;
-            self.meter.report(Progress::new(reading.makespan, self.bound, unplaced));
-            self.best = reading;
-        }
+        let mut recorded = Recorded { network, record: &mut self.record };
+        recorded.read(&mut self.meter);
+        run(&mut recorded, patience, &mut self.meter, |_, _| {});
+        recorded.network.has_converged().then(|| recorded.network.assignment())
     }
 
     fn rounded_end(&self, assignment: &Assignment, step: Ticks) -> Ticks {

@@ -192,7 +192,8 @@ impl<'a> Axis<'a> {
                 let (cells, pull) = match self.form {
                     Form::Printed => (self.longest, 1.0),
                     Form::Amended => {
-                        let share = job.shortest.max(1) as f64 / choice.duration as f64;
+                        let share =
+                            job.size.unwrap_or(choice.duration) as f64 / choice.duration as f64;
                         (self.lengths[choice.lane], share.max(LEAST_PULL))
                     }
                 };

@@ -33,8 +33,10 @@ const MOST_WORK: u64 = 3_000_000_000;
 /// places a job. It proves no batch infeasible: if jobs are left out, the status is `unknown`.
 ///
 /// A neuron stands for a time step, at first a quarter of an average job. Steps shrink when the
-/// network stalls, down to one tick or as far as the [neuron limit](Settings::with_neuron_limit)
-/// allows. A problem is refused if steps as long as an average job would pass that limit, or if it
+/// network stalls, down to one tick or a 256th of an average job, as far as the
+/// [neuron limit](Settings::with_neuron_limit) allows.
+///
+/// A problem is refused if steps as long as an average job would pass that limit, or if it
 /// has more pairs of a job and a lane than an eighth of the limit.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Hysteresis {

@@ -114,14 +114,19 @@ impl<'a> HysteresisNetwork<'a> {
     /// Each job on the lane that it won last, earliest deadline first, less the jobs that would
     /// be late. It is valid whether or not the network has converged.
     pub fn schedule(&self) -> Schedule {
+        self.reading().schedule(self.problem, &self.choices)
+    }
+
+    pub(super) fn reading(&self) -> Reading {
         Reading::new(self.problem, &self.choices, self.assignment())
-            .schedule(self.problem, &self.choices)
     }
 
     pub(super) fn assignment(&self) -> Assignment {
         let clusters = self.grid.clusters.iter().zip(&self.winners);
         clusters
-            .map(|(cluster, winner)| winner.map(|at| cluster.segments[at].choice).or(cluster.instant))
+            .map(|(cluster, winner)| {
+                winner.map(|at| cluster.segments[at].choice).or(cluster.instant)
+            })
             .collect()
     }
 
@@ -130,7 +135,8 @@ impl<'a> HysteresisNetwork<'a> {
         let mut used = vec![0; self.choices.lane_count];
         for &job in &self.choices.by_deadline {
             let segments = &self.grid.clusters[job].segments;
-            let Some(at) = segments.iter().position(|one| Some(one.choice) == assignment[job]) else {
+            let Some(at) = segments.iter().position(|one| Some(one.choice) == assignment[job])
+            else {
                 continue;
             };
             let row = Row::new(&self.grid, job, at);
@@ -194,7 +200,8 @@ impl<'a> HysteresisNetwork<'a> {
     fn keep_winner(&mut self, job: usize) {
         let Some(inputs) = &self.inputs[job] else { return };
         let segments = &self.grid.clusters[job].segments;
-        let winner = self.maximum.winner(segments.iter().map(|one| &inputs.values()[one.neurons()]));
+        let winner =
+            self.maximum.winner(segments.iter().map(|one| &inputs.values()[one.neurons()]));
         for at in (0..segments.len()).filter(|&at| Some(at) != winner) {
             self.outputs.silence(Row::new(&self.grid, job, at));
         }
