@@ -100,7 +100,7 @@ impl<'a> Descent<'a> {
             Record { best: Reading::default(), bound, placeable, job_count: problem.job_count() };
         let random = Xoshiro256PlusPlus::seed_from_u64(seed);
         let mut descent = Self { problem, settings, choices, meter, random, record };
-        if placeable > 0 {
+        if placeable > 0 && descent.meter.stop_reason().is_none() {
             descent.descend()?;
         }
         let schedule = descent.record.best.schedule(problem, &descent.choices);
@@ -113,7 +113,7 @@ impl<'a> Descent<'a> {
         let mut deadline = widen(choices.rough_makespan().max(bound));
         let mut step = (choices.typical_duration() / FIRST_RESOLUTION).max(1);
         let finest = (choices.typical_duration() / LAST_RESOLUTION).max(1);
-        let (mut foothold, mut is_first) = (None::<Foothold>, true);
+        let (mut foothold, mut is_first, mut afresh) = (None::<Foothold>, true, false);
         let has_freedom = choices.leave_freedom();
         while let Some(axis) =
             Axis::within_limit(&choices, self.settings, deadline, step, &mut self.meter)
@@ -123,7 +123,11 @@ impl<'a> Descent<'a> {
             }
             let grid = axis.into_grid(&mut self.meter);
             let (used_step, finer) = (grid.step, (grid.step / 2).max(finest));
-            match (self.attempt(grid, foothold.as_ref()), &mut foothold) {
+            let reached = self.attempt(grid, foothold.as_ref().filter(|_| !afresh));
+            // Settled jobs do not move, so a foothold can be a trap that finer steps do not open.
+            let is_stuck = reached.is_none() && (used_step == finest || used_step > step);
+            afresh = is_stuck && !afresh;
+            match (reached, &mut foothold) {
                 (Some(assignment), _) => {
                     let end = self.rounded_end(&assignment, used_step).min(deadline);
                     let first_stride = end.saturating_sub(bound) / FIRST_STRIDES;
