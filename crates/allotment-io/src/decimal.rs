@@ -37,6 +37,9 @@ pub(crate) enum BadNumber {
     Negative,
     TooLarge,
     TooLong,
+    TooPrecise,
+    NotFinite,
+    TwoPartClock,
 }
 
 impl BadNumber {
@@ -46,6 +49,14 @@ impl BadNumber {
             Self::Malformed => format!("expected a number, found {text}"),
             Self::Negative => format!("expected a number of at least 0, found {text}"),
             Self::TooLarge => format!("{text} is past the limit of {} for a number", u64::MAX),
+            Self::TooPrecise => {
+                format!("{text} is past the limit of 19 digits for a time with a unit")
+            }
+            Self::NotFinite => format!("{text} is past the limit of {:e} for a number", f64::MAX),
+            Self::TwoPartClock => format!(
+                "{text} is ambiguous: it may be hours and minutes, or minutes and seconds; write \
+                 all three, as in 0:01:30"
+            ),
             Self::TooLong => {
                 format!("{text} is past the limit of {MAX_NUMBER_LENGTH} characters for a number")
             }

@@ -35,6 +35,13 @@ impl Error {
         Self::new(message).on_line(line)
     }
 
+    pub(crate) fn without_line(self) -> Self {
+        match self {
+            Self::Content { message, .. } => Self::Content { line: None, message },
+            other => other,
+        }
+    }
+
     /// Gives the error a line, unless it has one.
     pub(crate) fn on_line(mut self, number: u64) -> Self {
         if let Self::Content { line, .. } = &mut self {

@@ -25,21 +25,31 @@
 #![forbid(unsafe_code)]
 
 mod batch;
+mod dataset;
 mod decimal;
 mod error;
+mod history;
 mod json;
+mod labels;
 pub mod limits;
 mod lines;
 mod names;
 mod replace;
+mod samples;
 mod schedule;
 mod source;
+mod swf;
+mod table;
 mod text;
 
 pub use batch::{Batch, ReadOptions};
+pub use dataset::Dataset;
 pub use decimal::Scale;
 pub use error::Error;
+pub use history::History;
 pub use replace::replace_file;
+pub use samples::Samples;
 pub use schedule::{Verdict, WarmStart, check_schedule, write_schedule_csv, write_schedule_json};
-pub use source::read_text;
-pub use text::{csv_cell, terminal_safe};
+pub use source::{open_input, read_text};
+pub use swf::{SwfJob, SwfLog};
+pub use text::{csv_cell, svg_text, terminal_safe};

@@ -5,14 +5,16 @@ use crate::error::{Error, Result};
 
 /// Bytes in a file, before and after decompression.
 pub const MAX_BYTES: usize = 1 << 30;
-/// Bytes in a line, a table's row, an entry of a JSON list or an XML tag.
+/// Bytes in a line, a table's row or an entry of a JSON list.
 pub const MAX_LINE_BYTES: usize = 16 << 20;
 /// Bytes in a file that is read whole by [`read_text`](crate::read_text).
 pub const MAX_TEXT_BYTES: usize = 16 << 20;
 /// Jobs in a batch, a schedule or a log; rounds in a history; rows of samples or data.
 pub const MAX_JOBS: usize = 10_000_000;
-/// Machines in a batch; columns in a table.
+/// Machines in a batch.
 pub const MAX_MACHINES: usize = 100_000;
+/// Columns in a table.
+pub const MAX_COLUMNS: usize = 110_000;
 /// Numbers in a matrix of durations or in data to fit.
 pub const MAX_CELLS: usize = 100_000_000;
 /// Slots of one machine.
@@ -27,6 +29,8 @@ pub const MAX_NAME_BYTES: usize = 16 << 10;
 pub const MAX_ALL_NAME_BYTES: usize = 256 << 20;
 /// Characters in a number.
 pub const MAX_NUMBER_LENGTH: usize = 100;
+/// Bytes in an XML tag, or in the text between two tags.
+pub const MAX_XML_NODE_BYTES: usize = 256 << 20;
 /// Levels of nesting in XML.
 pub const MAX_DEPTH: usize = 64;
 

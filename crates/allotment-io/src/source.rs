@@ -1,7 +1,9 @@
 //! Turns any input into bounded bytes: no gzip, no UTF-16, no byte-order mark.
 
 use std::borrow::Cow;
+use std::fs::File;
 use std::io::{self, Cursor, Read};
+use std::path::Path;
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 use encoding_rs_io::DecodeReaderBytesBuilder;
@@ -11,7 +13,7 @@ use crate::error::{Error, Result};
 use crate::limits::{self, MAX_BYTES, MAX_TEXT_BYTES};
 
 /// How much of a file's start is looked at to tell its format.
-const HEAD_BYTES: u64 = 64 << 10;
+const HEAD_BYTES: u64 = 1 << 20;
 
 const GZIP: &[u8] = b"\x1f\x8b";
 
@@ -28,9 +30,17 @@ const FOREIGN: [(&[u8], &str); 9] = [
     (b"\0\0\xfe\xff", "UTF-32; save it as UTF-8"),
 ];
 
+#[derive(Clone, Copy)]
+pub(crate) enum Markup {
+    Json,
+    Xml,
+}
+
 /// An input whose start can be looked at before it is read.
 pub(crate) struct Source<'a> {
     head: Cursor<Vec<u8>>,
+    /// The head is all there is.
+    is_whole: bool,
     rest: Box<dyn Read + 'a>,
 }
 
@@ -51,7 +61,52 @@ impl<'a> Source<'a> {
         if let Some((_, length)) = Encoding::for_bom(source.head()) {
             source.head.get_mut().drain(..length);
         }
+        if source.first_lines().take(1).flatten().any(|byte| matches!(byte, 1..=8))
+            && source.head().contains(&0)
+        {
+            return Err(Error::new("the file holds binary data; expected text"));
+        }
         Ok(source)
+    }
+
+    /// Refuses a file with nothing in it.
+    pub(crate) fn filled(self, expected: &str) -> Result<Self> {
+        if self.is_whole && self.first_lines().next().is_none() {
+            return Err(Error::new(format!("the file is empty; expected {expected}")));
+        }
+        Ok(self)
+    }
+
+    /// Refuses JSON and XML, whose lines would pass for names.
+    pub(crate) fn tabular(self) -> Result<Self> {
+        match self.markup() {
+            Some(Markup::Json) => Err(Error::new("the file is JSON; expected a list or a table")),
+            Some(Markup::Xml) if self.head().trim_ascii_start().starts_with(b"<?xml") => {
+                Err(Error::new("the file is XML; expected a list or a table"))
+            }
+            _ => Ok(self),
+        }
+    }
+
+    pub(crate) fn markup(&self) -> Option<Markup> {
+        let line = self.first_content()?;
+        match (line[0], line[1..].trim_ascii_start().first()) {
+            (b'{', _) | (b'[', None | Some(b'{' | b'[' | b']' | b'"')) => Some(Markup::Json),
+            (b'<', _) => Some(Markup::Xml),
+            _ => None,
+        }
+    }
+
+    /// The first line that is no remark.
+    pub(crate) fn first_content(&self) -> Option<&[u8]> {
+        let is_remark =
+            |line: &[u8]| [&b"#"[..], b"//", b"```"].iter().any(|mark| line.starts_with(mark));
+        self.first_lines().find(|line| !is_remark(line))
+    }
+
+    /// The head alone, to be read without using it up.
+    pub(crate) fn preview(&self) -> Source<'_> {
+        Source { head: Cursor::default(), is_whole: false, rest: Box::new(self.head()) }
     }
 
     fn peeking(input: impl Read + 'a) -> Result<Self> {
@@ -60,7 +115,7 @@ impl<'a> Source<'a> {
         // A terminal would wait for a second end of input.
         let ended = (head.len() as u64) < HEAD_BYTES;
         let rest: Box<dyn Read> = if ended { Box::new(io::empty()) } else { Box::new(rest) };
-        Ok(Self { head: Cursor::new(head), rest })
+        Ok(Self { head: Cursor::new(head), is_whole: ended, rest })
     }
 
     pub(crate) fn head(&self) -> &[u8] {
@@ -132,6 +187,15 @@ pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, str> {
         Ok(text) => Cow::Borrowed(text),
         Err(_) => WINDOWS_1252.decode_without_bom_handling(bytes).0,
     }
+}
+
+/// Opens a file for one of the readers; `-` is standard input.
+///
+/// # Errors
+/// If the file cannot be opened.
+pub fn open_input(path: impl AsRef<Path>) -> io::Result<Box<dyn Read>> {
+    let path = path.as_ref();
+    Ok(if path == Path::new("-") { Box::new(io::stdin()) } else { Box::new(File::open(path)?) })
 }
 
 /// Reads a small text file, such as a scenario, whole: plain or gzipped; UTF-8, UTF-16 or

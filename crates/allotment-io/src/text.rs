@@ -25,8 +25,17 @@ pub fn terminal_safe(text: &str) -> Cow<'_, str> {
 
 pub(crate) fn steers(letter: char) -> bool {
     letter.is_control()
-        || matches!(letter, '\u{61c}' | '\u{200e}' | '\u{200f}')
+        || matches!(letter, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{fffe}' | '\u{ffff}')
         || matches!(letter, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// The text for an element or an attribute of an SVG file: [`terminal_safe`], with markup escaped.
+///
+/// ```
+/// assert_eq!(allotment_io::svg_text("<b> & \"c\""), "&lt;b&gt; &amp; &quot;c&quot;");
+/// ```
+pub fn svg_text(text: &str) -> Cow<'_, str> {
+    quick_xml::escape::escape(terminal_safe(text))
 }
 
 /// The text as one cell of a CSV file: [`terminal_safe`], quoted where needed, and behind an
@@ -53,7 +62,6 @@ fn needs_guard(text: &str) -> bool {
 }
 
 /// The cell without the apostrophe that [`csv_cell`] put before it.
-#[expect(dead_code)]
 pub(crate) fn unguarded(cell: &str) -> &str {
     cell.strip_prefix('\'').filter(|rest| needs_guard(rest)).unwrap_or(cell)
 }
@@ -68,7 +76,6 @@ pub(crate) fn quoted(text: &str) -> String {
 }
 
 /// The first few of these texts, quoted.
-#[expect(dead_code)]
 pub(crate) fn listed<'a>(texts: impl IntoIterator<Item = &'a str>) -> String {
     const SHOWN: usize = 8;
     let mut texts = texts.into_iter();

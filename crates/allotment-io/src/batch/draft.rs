@@ -81,6 +81,12 @@ impl Draft {
         Ok(())
     }
 
+    /// Sets the machines of a file that gives each job one duration.
+    pub(super) fn identical_machines(&mut self, count: Option<usize>) -> Result<()> {
+        let fault = "each job has one duration, so say how many machines there are: --machines N";
+        self.number_machines(count.ok_or_else(|| Error::new(fault))?)
+    }
+
     #[inline]
     pub(super) fn add_cell(&mut self, duration: Option<Decimal>) -> Result<()> {
         self.cells.push(duration);

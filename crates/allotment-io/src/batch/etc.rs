@@ -7,13 +7,24 @@ use crate::limits::{self, MAX_CELLS, MAX_JOBS, MAX_MACHINES};
 use crate::lines::{Lines, words};
 use crate::names::Names;
 use crate::source::{Source, decode};
+use crate::swf;
 
 /// The jobs and machines of the published benchmark sets, some of whose copies have no header.
 const KNOWN_SHAPES: [(usize, usize); 5] =
     [(512, 16), (1024, 32), (2048, 64), (4096, 128), (8192, 256)];
 
-pub(super) fn starts_matrix(line: &[u8]) -> bool {
-    words(line).take(4).all(|word| Decimal::parse(word) != Err(BadNumber::Malformed))
+/// Whether the file starts with numbers. A log does too, but has remarks or unknown values.
+pub(super) fn is_matrix(source: &Source<'_>) -> Result<bool> {
+    let Some(line) = source.first_content() else { return Ok(false) };
+    if swf::is_log(source)
+        && (line.starts_with(b";") || words(line).filter(|word| word == b"-1").count() > 1)
+    {
+        return Err(Error::new(
+            "the file is an SWF log, not a batch; replay it with `simulate --trace`",
+        ));
+    }
+    let mut numbers = words(line).take_while(|word| !word.starts_with(b"#")).take(4);
+    Ok(numbers.all(|word| Decimal::parse(word) != Err(BadNumber::Malformed)))
 }
 
 /// How the numbers lie on the lines.

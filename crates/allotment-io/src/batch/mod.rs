@@ -1,9 +1,11 @@
 //! A problem with the names and the unit of its file.
 
 mod column;
+mod csv;
 mod draft;
 mod etc;
 mod json;
+mod junit;
 mod scaling;
 mod write;
 
@@ -15,7 +17,7 @@ use crate::decimal::{MAX_PLACES, Scale};
 use crate::error::{Error, Result};
 use crate::limits::{self, MAX_JOBS, MAX_MACHINES};
 use crate::names::Names;
-use crate::source::Source;
+use crate::source::{Markup, Source};
 use crate::text::quoted;
 
 pub(crate) use scaling::QUOTIENT_PLACES;
@@ -71,19 +73,12 @@ impl Batch {
     pub fn read(input: impl Read, options: &ReadOptions) -> Result<Self> {
         let machines = options.machines;
         limits::ensure(machines.unwrap_or(0), MAX_MACHINES, "machines")?;
-        let source = Source::open(input)?;
-        let is_remark =
-            |line: &&[u8]| [&b"#"[..], b"//", b"```"].iter().any(|m| line.starts_with(m));
-        let first_line = source.first_lines().find(|line| !is_remark(line));
-        let draft = match first_line {
-            None if source.head().trim_ascii().is_empty() => {
-                return Err(Error::new("the file is empty; expected a batch of jobs"));
-            }
-            Some([b'{', ..] | [b'['] | [b'[', b'{' | b'[' | b']', ..]) => {
-                json::read(source, machines)?
-            }
-            Some(line) if etc::starts_matrix(line) => etc::read(source, machines)?,
-            _ => return Err(Error::new("expected problem JSON or an ETC matrix")),
+        let source = Source::open(input)?.filled("a batch of jobs")?;
+        let draft = match source.markup() {
+            Some(Markup::Json) => json::read(source, machines)?,
+            Some(Markup::Xml) => junit::read(source, machines)?,
+            None if etc::is_matrix(&source)? => etc::read(source, machines)?,
+            None => csv::read(source, machines)?,
         };
         match machines {
             Some(asked) if asked != draft.machine_count() => Err(Error::new(format!(

@@ -1,8 +1,14 @@
 //! The readers and writers, through the public API.
 
+mod csv;
 mod etc;
+mod junit;
+mod limits;
+mod logs;
+mod output;
 mod problem_json;
 mod schedule_json;
+mod tables;
 
 use allotment_core::{Budget, Labels, Outcome, Schedule};
 use allotment_io::{Batch, Error, ReadOptions, write_schedule_json};
@@ -48,4 +54,39 @@ fn written(write: impl FnOnce(&mut Vec<u8>) -> Result<(), Error>) -> String {
 
 fn schedule_json(batch: &Batch, outcome: &Outcome) -> String {
     written(|output| write_schedule_json(batch, outcome, output))
+}
+
+fn gzip(bytes: impl AsRef<[u8]>) -> Vec<u8> {
+    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    std::io::Write::write_all(&mut encoder, bytes.as_ref()).unwrap();
+    encoder.finish().unwrap()
+}
+
+/// A table with commas and points, in every way that it may be saved.
+fn as_saved(table: &str) -> Vec<Vec<u8>> {
+    let utf16 =
+        |text: &str, bytes: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(bytes).collect();
+    let semicolons = table.replace(',', ";").replace('.', ",");
+    let quoted = format!("\"{}\"", table.trim_end().replace(',', "\", \"").replace('\n', "\"\n\""));
+    let texts = [
+        format!("\u{feff}{table}"),
+        table.replace('\n', "\r\n"),
+        table.replace('\n', "\r"),
+        table.replace(',', "\t"),
+        table.replace(',', " | "),
+        table.replace('\n', ",\n\n,,\n"),
+        table.replace('é', "e\u{301}"),
+        format!("Export, 3 March\nName,Q3\n\n{table}"),
+        format!("sep=;\n{semicolons}"),
+        format!("```csv\n{table}```\n"),
+        semicolons,
+        quoted,
+    ];
+    let binary = [
+        gzip(table),
+        utf16(&format!("\u{feff}{table}"), u16::to_le_bytes),
+        utf16(table, u16::to_be_bytes),
+        encoding_rs::WINDOWS_1252.encode(table).0.into_owned(),
+    ];
+    texts.map(String::into_bytes).into_iter().chain(binary).collect()
 }

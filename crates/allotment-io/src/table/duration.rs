@@ -1,0 +1,139 @@
+//! Numbers and times in cells: `90`, `1.5s`, `250 ms`, `1h30m` or `0:01:30`.
+
+use super::notation::Notation;
+use crate::decimal::{BadNumber, Decimal, power};
+use crate::limits::MAX_NUMBER_LENGTH;
+
+/// A unit of time, in nanoseconds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Unit(u64);
+
+impl Unit {
+    pub(crate) const SECOND: Self = Self(1_000_000_000);
+    const MINUTE: Self = Self(60 * Self::SECOND.0);
+    const HOUR: Self = Self(60 * Self::MINUTE.0);
+
+    pub(crate) fn named(name: &str) -> Option<Self> {
+        // A lone capital M may be months or millions.
+        Some(match if name == "M" { return None } else { name.to_lowercase() }.as_str() {
+            "ns" | "nanosecond" | "nanoseconds" => Self(1),
+            "us" | "µs" | "μs" | "microsecond" | "microseconds" => Self(1_000),
+            "ms" | "msec" | "millisecond" | "milliseconds" => Self(1_000_000),
+            "s" | "sec" | "secs" | "second" | "seconds" => Self::SECOND,
+            "m" | "min" | "mins" | "minute" | "minutes" => Self::MINUTE,
+            "h" | "hr" | "hrs" | "hour" | "hours" => Self::HOUR,
+            "d" | "day" | "days" => Self(24 * Self::HOUR.0),
+            _ => return None,
+        })
+    }
+}
+
+/// The unit of a column's bare numbers, and the unit in which its times are wanted.
+#[derive(Clone, Copy)]
+pub(crate) struct Units {
+    pub(crate) bare: Unit,
+    pub(crate) wanted: Unit,
+}
+
+impl Units {
+    pub(crate) const SECONDS: Self = Self::both(Unit::SECOND);
+
+    pub(crate) const fn both(unit: Unit) -> Self {
+        Self { bare: unit, wanted: unit }
+    }
+}
+
+impl Notation {
+    #[inline]
+    pub(crate) fn decimal(&mut self, text: &str) -> Result<Decimal, BadNumber> {
+        if text.len() > MAX_NUMBER_LENGTH && text.starts_with(|c: char| c.is_ascii_digit()) {
+            return Err(BadNumber::TooLong);
+        }
+        Decimal::parse(self.plain(text).as_bytes())
+    }
+
+    /// An exact time.
+    #[inline]
+    pub(crate) fn time(&mut self, text: &str, units: Units) -> Result<Decimal, BadNumber> {
+        match self.decimal(text) {
+            Ok(bare) if units.bare != units.wanted => sum(&[(bare, units.bare)], units.wanted),
+            Err(BadNumber::Malformed) => sum(&self.parts(text)?, units.wanted),
+            bare => bare,
+        }
+    }
+
+    /// A finite number of any sign, or a time.
+    pub(crate) fn float(&mut self, text: &str, unit: Unit) -> Result<f64, BadNumber> {
+        if text.len() > MAX_NUMBER_LENGTH {
+            return self.decimal(text).and(Err(BadNumber::TooLong));
+        }
+        match self.plain(text).parse::<f64>() {
+            Ok(number) if number.is_finite() => Ok(number),
+            Ok(_) if text.contains(|c: char| c.is_ascii_digit()) => Err(BadNumber::NotFinite),
+            _ => self.time(text, Units::both(unit)).map(Decimal::to_f64),
+        }
+    }
+
+    fn parts(&mut self, text: &str) -> Result<Vec<(Decimal, Unit)>, BadNumber> {
+        if text.contains(':') {
+            return clock_parts(text);
+        }
+        let (mut rest, mut parts) = (text, Vec::<(Decimal, Unit)>::new());
+        while !rest.is_empty() || parts.is_empty() {
+            // No unit starts with an e, which is an exponent's.
+            let starts_unit = |c: char| c.is_alphabetic() && !matches!(c, 'e' | 'E');
+            let (number, after) =
+                rest.split_at(rest.find(starts_unit).ok_or(BadNumber::Malformed)?);
+            let end = after.find(|c: char| !c.is_alphabetic()).unwrap_or(after.len());
+            let unit = Unit::named(&after[..end]).ok_or(BadNumber::Malformed)?;
+            if parts.last().is_some_and(|(_, larger)| larger.0 <= unit.0) {
+                return Err(BadNumber::Malformed);
+            }
+            parts.push((self.decimal(number.trim())?, unit));
+            rest = &after[end..];
+        }
+        Ok(parts)
+    }
+}
+
+fn clock_parts(text: &str) -> Result<Vec<(Decimal, Unit)>, BadNumber> {
+    if !text.bytes().all(|byte| byte.is_ascii_digit() || b":.,".contains(&byte)) {
+        return Err(BadNumber::Malformed);
+    }
+    let fields = text.rsplit(':').map(|field| Decimal::parse(field.replace(',', ".").as_bytes()));
+    let fields = fields.take(4).collect::<Result<Vec<_>, _>>()?;
+    let (under_60, whole) =
+        (|field: Decimal| field.floor(0) < 60, |field: Decimal| field.places == 0);
+    match fields[..] {
+        [_, _] if !text.contains(['.', ',']) => Err(BadNumber::TwoPartClock),
+        [seconds, minutes] if under_60(seconds) && whole(minutes) => {
+            Ok(vec![(minutes, Unit::MINUTE), (seconds, Unit::SECOND)])
+        }
+        [seconds, minutes, hours]
+            if under_60(seconds) && under_60(minutes) && whole(minutes) && whole(hours) =>
+        {
+            Ok(vec![(hours, Unit::HOUR), (minutes, Unit::MINUTE), (seconds, Unit::SECOND)])
+        }
+        _ => Err(BadNumber::Malformed),
+    }
+}
+
+fn sum(parts: &[(Decimal, Unit)], wanted: Unit) -> Result<Decimal, BadNumber> {
+    // A unit would magnify the digits that were cut off, so no rounding could be called safe.
+    if parts.iter().any(|(amount, _)| amount.cut) {
+        return Err(BadNumber::TooPrecise);
+    }
+    let places = parts.iter().map(|(amount, _)| amount.places).max().unwrap_or(0);
+    let total = parts.iter().try_fold(0u128, |total, (amount, unit)| {
+        let digits = u128::from(amount.digits) * u128::from(power(places - amount.places));
+        total.checked_add(digits.checked_mul(unit.0.into())?)
+    });
+    let one = u128::from(wanted.0) * u128::from(power(places));
+    Decimal::ratio(total.ok_or(BadNumber::TooLarge)?, one)
+}
+
+/// Whether the cell is meant as a number or a time, even if it is not a usable one.
+pub(crate) fn is_numeric(cell: &str) -> bool {
+    cell.parse::<f64>().is_ok()
+        || Notation::default().time(cell, Units::SECONDS) != Err(BadNumber::Malformed)
+}

@@ -1,0 +1,258 @@
+//! The one reader of tables, as spreadsheets and people save them.
+
+mod duration;
+pub(crate) mod heading;
+mod layout;
+mod notation;
+mod records;
+
+use crate::decimal::{BadNumber, Decimal};
+use crate::error::{Error, Result};
+use crate::limits::{self, MAX_JOBS};
+use crate::source::Source;
+use crate::text::{listed, quoted};
+
+pub(crate) use duration::{Unit, Units, is_numeric};
+pub(crate) use heading::same_name;
+use layout::{HeaderFinder, Layout};
+pub(crate) use layout::{best_row, header_with};
+pub(crate) use notation::Notation;
+use records::Records;
+pub(crate) use records::Row;
+
+pub(crate) struct Table<'a> {
+    records: Records<'a>,
+    separator: Option<u8>,
+    header: Option<Row>,
+    /// The columns that every row must have.
+    width: usize,
+    /// The first rows below the header.
+    preview: Vec<Row>,
+    row: Row,
+    rows: usize,
+    notation: Notation,
+    /// Columns that are passed over because they seem to hold no numbers.
+    text_columns: Vec<usize>,
+    /// The first line and the count of remarks and repeated headers.
+    passed_over: Option<(u64, usize)>,
+    /// The first line that starts like a sum, and whether it is the last so far.
+    total: Option<(u64, bool)>,
+    warnings: Vec<String>,
+}
+
+impl<'a> Table<'a> {
+    pub(crate) fn open(source: Source<'a>, find_header: HeaderFinder<'_>) -> Result<Self> {
+        let Layout { separator, rows: mut preview, header } = Layout::of(&source, find_header);
+        let (mut records, mut row) = (Records::new(source, separator), Row::default());
+        let above: Vec<_> = preview.drain(..header.map_or(0, |at| at + 1)).collect();
+        for _ in &above {
+            records.next(&mut row)?;
+        }
+        let titles = above.iter().rev().skip(1).filter(|row| !row.get(0).starts_with("sep="));
+        let warnings = titles.take(1).map(|_| {
+            format!("the header is on line {}; what stands above it is passed over", row.line)
+        });
+        Ok(Self {
+            records,
+            separator,
+            warnings: warnings.collect(),
+            width: row.width().max(1),
+            header: header.map(|_| row),
+            preview,
+            row: Row::default(),
+            rows: 0,
+            notation: Notation::default(),
+            text_columns: Vec::new(),
+            passed_over: None,
+            total: None,
+        })
+    }
+
+    pub(crate) fn header(&self) -> Option<&Row> {
+        self.header.as_ref()
+    }
+
+    pub(crate) fn preview(&self) -> &[Row] {
+        &self.preview
+    }
+
+    /// The error for a table without the header that was looked for.
+    pub(crate) fn lacks(&self, expected: &str) -> Error {
+        match self.header().or(self.preview.first()) {
+            Some(row) => {
+                Error::at(row.line, format!("expected {expected}, found {}", listed(row.filled())))
+            }
+            None => Error::new(format!("the file has no complete row; expected {expected}")),
+        }
+    }
+
+    /// The column whose name passes the test, if there is one.
+    pub(crate) fn column(&self, is_it: impl Fn(&str) -> bool) -> Result<Option<usize>> {
+        let Some(header) = self.header() else { return Ok(None) };
+        let mut found = (0..header.len()).filter(|&column| is_it(header.get(column)));
+        match (found.next(), found.next()) {
+            (Some(first), Some(second)) => {
+                let names = listed([header.get(first), header.get(second)]);
+                Err(Error::at(header.line, format!("two columns mean the same: {names}; keep one")))
+            }
+            (column, _) => Ok(column),
+        }
+    }
+
+    /// The column that the user named: exactly, or else in any case and spacing.
+    pub(crate) fn named_column(&self, name: &str) -> Result<usize> {
+        let column = match self.column(|cell| !cell.is_empty() && cell == name)? {
+            None => self.column(|cell| same_name(cell, name))?,
+            exact => exact,
+        };
+        column.ok_or_else(|| self.lacks(&format!("a header with the column {}", quoted(name))))
+    }
+
+    /// Splits these columns into those of numbers and those to pass over, with a warning: the
+    /// nameless, and those that show only text. A number further down in one is an error.
+    pub(crate) fn keep_numeric(&mut self, columns: &mut Vec<usize>, also: impl Fn(&str) -> bool) {
+        let mut unused = Vec::new();
+        columns.retain(|&column| {
+            let name = self.header.as_ref().map_or("", |header| header.get(column));
+            let cells =
+                self.preview.iter().map(|row| row.get(column)).filter(|cell| !cell.is_empty());
+            // One word alone is more likely a slip than a column of text.
+            let is_text = cells.clone().nth(1).is_some()
+                && !cells.clone().any(|cell| is_numeric(cell) || also(cell));
+            let is_notes = heading::is_for_notes(name) && !cells.clone().any(is_numeric);
+            if is_text && !name.is_empty() && !heading::is_for_notes(name) {
+                self.text_columns.push(column);
+            }
+            let keep = !(name.is_empty() || is_text || is_notes);
+            unused.extend((!keep).then_some(column));
+            keep
+        });
+        self.warn_unused(unused);
+    }
+
+    pub(crate) fn warn_unused(&mut self, columns: impl IntoIterator<Item = usize>) {
+        let Some(header) = &self.header else { return };
+        let names = columns.into_iter().filter_map(|column| match header.get(column) {
+            "" if self.preview.iter().all(|row| row.get(column).is_empty()) => None,
+            "" => Some(format!("column {}", column + 1)),
+            name => Some(name.to_owned()),
+        });
+        let names: Vec<_> = names.collect();
+        if !names.is_empty() {
+            let names = listed(names.iter().map(String::as_str));
+            self.warnings.push(format!("these columns are not used: {names}"));
+        }
+    }
+
+    /// Moves to the next row of data; false at the end.
+    pub(crate) fn advance(&mut self) -> Result<bool> {
+        while self.records.next(&mut self.row)? {
+            let row = &self.row;
+            let is_remark =
+                row.get(0).starts_with("# ") && (row.len() < self.width || self.width == 1);
+            if is_remark || self.header.as_ref().is_some_and(|header| row.repeats(header)) {
+                self.passed_over.get_or_insert((row.line, 0)).1 += 1;
+                continue;
+            }
+            (self.rows, self.notation.line) = (self.rows + 1, row.line);
+            self.total = match self.total {
+                None if row.filled().take(1).any(heading::is_total) => Some((row.line, true)),
+                earlier => earlier.map(|(line, _)| (line, false)),
+            };
+            return self.check_row().map(|()| true).map_err(|error| error.on_line(self.row.line));
+        }
+        Ok(false)
+    }
+
+    fn check_row(&self) -> Result<()> {
+        limits::ensure(self.rows, MAX_JOBS, "rows")?;
+        let (row, width) = (&self.row, self.width);
+        if row.len() < width || row.width() > width {
+            let cause = match self.separator {
+                _ if row.len() < width => "",
+                _ if self.header.is_none() => "; a table of several columns needs a header",
+                Some(b',') => "; put a name or a number that holds a comma in quotes",
+                _ => "; give each column a name",
+            };
+            let found = if row.len() < width { row.len() } else { row.width() };
+            return Err(Error::new(format!(
+                "expected {width} cells in a row, found {found}{cause}"
+            )));
+        }
+        match self.text_columns.iter().find(|&&column| is_numeric(row.get(column))) {
+            Some(&column) => Err(self.fault(column, "a number, but the cells above it hold text")),
+            None => Ok(()),
+        }
+    }
+
+    pub(crate) fn row(&self) -> &Row {
+        &self.row
+    }
+
+    /// An error about a cell of the current row.
+    #[cold]
+    pub(crate) fn fault(&self, column: usize, message: &str) -> Error {
+        let name = self.header().map(|header| format!("column {}: ", quoted(header.get(column))));
+        Error::at(self.row.line, name.unwrap_or_default() + message)
+    }
+
+    /// The cell, which must not be empty.
+    pub(crate) fn text(&self, column: usize) -> Result<&str> {
+        let cell = Some(self.row.get(column)).filter(|cell| !cell.is_empty());
+        cell.ok_or_else(|| self.fault(column, "the cell is empty; fill it in or remove the row"))
+    }
+
+    /// An exact time, or without units a plain number; `None` if the cell is empty.
+    #[inline]
+    pub(crate) fn exact(&mut self, column: usize, units: Option<Units>) -> Result<Option<Decimal>> {
+        let read = match (self.row.get(column), units) {
+            ("", _) => return Ok(None),
+            (cell, Some(units)) => self.notation.time(cell, units),
+            (cell, None) => self.notation.decimal(cell),
+        };
+        read.map(Some).map_err(|fault| self.bad_number(column, fault))
+    }
+
+    /// A finite number, or a time in this unit.
+    pub(crate) fn float(&mut self, column: usize, unit: Unit) -> Result<f64> {
+        self.text(column)?;
+        let read = self.notation.float(self.row.get(column), unit);
+        read.map_err(|fault| self.bad_number(column, fault))
+    }
+
+    #[cold]
+    pub(crate) fn bad_number(&self, column: usize, fault: BadNumber) -> Error {
+        let cell = self.row.get(column);
+        let hint = match Unit::named(cell.trim_matches(['(', ')', '[', ']'])) {
+            Some(_) => "; remove a row of units, and put them in the header: `duration (ms)`",
+            None => "",
+        };
+        self.fault(column, &(fault.describe(cell) + hint))
+    }
+
+    /// Refuses a last row that is the only one to start with a word such as `Total`.
+    pub(crate) fn refuse_total(&self) -> Result<()> {
+        match self.total {
+            Some((line, true)) if self.rows > 1 => Err(total_error(line)),
+            _ => Ok(()),
+        }
+    }
+
+    /// The warnings, once every row is read.
+    pub(crate) fn finish(mut self) -> Result<Vec<String>> {
+        self.notation.settle(self.separator)?;
+        self.warnings.extend(self.passed_over.map(|(line, count)| {
+            format!("remarks and repeated headers are passed over: {count}, from line {line}")
+        }));
+        self.warnings.extend(
+            self.records
+                .legacy_line()
+                .map(|line| format!("line {line} is not UTF-8, so it is read as Windows-1252")),
+        );
+        Ok(self.warnings)
+    }
+}
+
+pub(crate) fn total_error(line: u64) -> Error {
+    Error::at(line, "this looks like a row of totals; remove it, or give it another name")
+}

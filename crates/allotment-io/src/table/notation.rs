@@ -1,0 +1,120 @@
+//! Decimal points and commas.
+//!
+//! `1,5`, `1,234.5` and `1 234` each have one reading, but `1,234` has two. Such a number is read
+//! with a decimal mark, and the whole file must then bear that out.
+
+use std::borrow::Cow;
+
+use crate::error::{Error, Result};
+use crate::text::quoted;
+
+const MARKS: [char; 2] = ['.', ','];
+const POINT: usize = 0;
+const COMMA: usize = 1;
+const SPACERS: [char; 6] = [' ', '\u{a0}', '\u{2009}', '\u{202f}', '\'', '\u{2019}'];
+
+/// What a file's numbers have shown so far, for each mark.
+#[derive(Default)]
+pub(crate) struct Notation {
+    /// The line being read.
+    pub(crate) line: u64,
+    proved: [bool; 2],
+    /// The first number that could have this mark between thousands.
+    doubtful: [Option<(u64, String)>; 2],
+}
+
+impl Notation {
+    /// The number with a decimal point and nothing between thousands. Other text stays as it is.
+    #[inline]
+    pub(crate) fn plain<'t>(&mut self, text: &'t str) -> Cow<'t, str> {
+        if text.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.') {
+            match text.bytes().filter(|&byte| byte == b'.').count() {
+                0 => return Cow::Borrowed(text),
+                1 => {
+                    self.note(POINT, text);
+                    return Cow::Borrowed(text);
+                }
+                _ => {}
+            }
+        }
+        self.rewritten(text).map_or(Cow::Borrowed(text), Cow::Owned)
+    }
+
+    fn rewritten(&mut self, text: &str) -> Option<String> {
+        let sign = if text.starts_with(['-', '\u{2212}']) { "-" } else { "" };
+        let unsigned = text.strip_prefix(['+', '-', '\u{2212}']).unwrap_or(text);
+        let (number, exponent) =
+            unsigned.split_at(unsigned.find(['e', 'E']).unwrap_or(unsigned.len()));
+        let last = number.rfind(MARKS).map(|at| (at, usize::from(number[at..].starts_with(','))));
+        let (whole, fraction, mark) = match last {
+            Some((at, mark)) if number[..at].contains(MARKS[mark]) => (number, "0", Some(1 - mark)),
+            Some((at, mark)) => (&number[..at], &number[at + 1..], Some(mark)),
+            None => (number, "0", None),
+        };
+        let digits =
+            ungrouped(whole).filter(|_| number.bytes().any(|byte| byte.is_ascii_digit()))?;
+        if !all_digits(fraction) {
+            return None;
+        }
+        match mark {
+            Some(mark) if digits.len() == whole.len() && exponent.is_empty() => {
+                self.note(mark, number)
+            }
+            Some(mark) => self.proved[mark] = true,
+            None => {}
+        }
+        Some(format!("{sign}{digits}.{fraction}{exponent}"))
+    }
+
+    /// Takes in digits with one mark.
+    #[inline]
+    fn note(&mut self, mark: usize, number: &str) {
+        let bytes = number.as_bytes();
+        if !(5..=7).contains(&bytes.len())
+            || bytes[0] == b'0'
+            || bytes[bytes.len() - 4].is_ascii_digit()
+        {
+            self.proved[mark] = true;
+        } else if self.doubtful[mark].is_none() {
+            self.doubtful[mark] = Some((self.line, number.to_owned()));
+        }
+    }
+
+    /// Refuses a file that leaves a number in doubt. Spreadsheets separate cells by semicolons
+    /// just where they write decimal commas.
+    pub(crate) fn settle(&self, separator: Option<u8>) -> Result<()> {
+        let usual = if separator == Some(b';') { COMMA } else { POINT };
+        for mark in [1 - usual, usual] {
+            let Some((line, number)) = &self.doubtful[mark] else { continue };
+            if self.proved[1 - mark] || !(self.proved[mark] || mark == usual) {
+                let (thousands, decimal) = (number.replace(MARKS, ""), format!("{number}0"));
+                let fault = format!(
+                    "{} is ambiguous: `{}` may separate thousands or decimals; write {thousands} \
+                     or {decimal}",
+                    quoted(number),
+                    MARKS[mark]
+                );
+                return Err(Error::at(*line, fault));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn all_digits(text: &str) -> bool {
+    text.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+/// The digits of a whole number, which may stand in groups of three.
+fn ungrouped(whole: &str) -> Option<String> {
+    let Some(spacer) = whole.chars().find(|c| !c.is_ascii_digit()) else {
+        return Some(whole.to_owned());
+    };
+    let mut groups = whole.split(spacer);
+    let first = groups.next()?;
+    let is_grouped = (MARKS.contains(&spacer) || SPACERS.contains(&spacer))
+        && (1..=3).contains(&first.len())
+        && !first.starts_with('0')
+        && groups.all(|group| group.len() == 3 && all_digits(group));
+    is_grouped.then(|| whole.replace(spacer, ""))
+}

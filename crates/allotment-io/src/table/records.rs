@@ -1,0 +1,158 @@
+//! Splits lines into rows of clean cells.
+
+use std::borrow::Cow;
+
+use csv_core::{ReadFieldResult, ReaderBuilder};
+use unicode_normalization::UnicodeNormalization;
+
+use crate::error::{Error, Result};
+use crate::limits::{self, MAX_CELLS, MAX_COLUMNS, MAX_JOBS, MAX_LINE_BYTES};
+use crate::lines::Lines;
+use crate::source::{Source, decode};
+use crate::text::unguarded;
+
+/// The cells of one record: decoded, trimmed and with accents composed.
+#[derive(Clone, Default)]
+pub(crate) struct Row {
+    pub(crate) line: u64,
+    text: String,
+    ends: Vec<usize>,
+}
+
+impl Row {
+    pub(crate) fn len(&self) -> usize {
+        self.ends.len()
+    }
+
+    /// The cell in this column; empty past the row's end.
+    #[inline]
+    pub(crate) fn get(&self, column: usize) -> &str {
+        let Some(&end) = self.ends.get(column) else { return "" };
+        &self.text[column.checked_sub(1).map_or(0, |before| self.ends[before])..end]
+    }
+
+    pub(crate) fn cells(&self) -> impl Iterator<Item = &str> {
+        (0..self.len()).map(|column| self.get(column))
+    }
+
+    /// The cells that are not empty.
+    pub(crate) fn filled(&self) -> impl Iterator<Item = &str> {
+        self.cells().filter(|cell| !cell.is_empty())
+    }
+
+    /// The number of columns up to the last cell that is not empty.
+    pub(crate) fn width(&self) -> usize {
+        (0..self.len()).rfind(|&column| !self.get(column).is_empty()).map_or(0, |last| last + 1)
+    }
+
+    pub(super) fn repeats(&self, other: &Self) -> bool {
+        self.text == other.text && self.ends == other.ends
+    }
+
+    #[inline]
+    fn push(&mut self, cell: &str) {
+        let is_padding = |c: char| c.is_whitespace() || matches!(c, '\0' | '\u{200b}' | '\u{feff}');
+        let cell = unguarded(cell.trim_matches(is_padding));
+        if cell.is_ascii() {
+            self.text.push_str(cell)
+        } else {
+            self.text.extend(cell.nfc())
+        }
+        self.ends.push(self.text.len());
+    }
+}
+
+pub(super) struct Records<'a> {
+    lines: Lines<'a>,
+    splitter: Splitter,
+    rows: usize,
+    cells: usize,
+}
+
+impl<'a> Records<'a> {
+    /// Without a separator, each line is one cell.
+    pub(super) fn new(source: Source<'a>, separator: Option<u8>) -> Self {
+        const UNIT_SEPARATOR: u8 = 0x1f;
+        let parser = ReaderBuilder::new().delimiter(separator.unwrap_or(UNIT_SEPARATOR)).build();
+        let splitter = Splitter { parser, cell: Vec::new(), used: 0, legacy_line: None };
+        Self { lines: Lines::new(source), splitter, rows: 0, cells: 0 }
+    }
+
+    /// The first line that is not UTF-8.
+    pub(super) fn legacy_line(&self) -> Option<u64> {
+        self.splitter.legacy_line
+    }
+
+    /// Fills the row with the next record that is not empty; false at the end.
+    pub(super) fn next(&mut self, row: &mut Row) -> Result<bool> {
+        while self.next_record(row).map_err(|error| error.on_line(row.line))? {
+            if !row.text.is_empty() && !row.text.starts_with("```") {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn next_record(&mut self, row: &mut Row) -> Result<bool> {
+        row.text.clear();
+        row.ends.clear();
+        let mut open = false;
+        while let Some((number, line)) = self.lines.next()? {
+            if !open {
+                row.line = number;
+            }
+            // Empty rows and unused columns count too, so that no file takes long to refuse.
+            self.rows += 1;
+            limits::ensure(self.rows, 2 * MAX_JOBS, "lines in a table")?;
+            self.splitter.feed(line, row)?;
+            open = !self.splitter.feed(b"\n", row)?;
+            if !open {
+                self.cells += row.len();
+                limits::ensure(self.cells, 2 * MAX_CELLS, "cells in a table")?;
+                return Ok(true);
+            }
+        }
+        if open { Err(Error::new("a quote opens here and never closes")) } else { Ok(false) }
+    }
+}
+
+struct Splitter {
+    parser: csv_core::Reader,
+    /// `cell[..used]` is the cell so far.
+    cell: Vec<u8>,
+    used: usize,
+    legacy_line: Option<u64>,
+}
+
+impl Splitter {
+    /// Adds the cells that end in these bytes; true if the record ends too.
+    fn feed(&mut self, mut bytes: &[u8], row: &mut Row) -> Result<bool> {
+        limits::ensure(row.text.len() + self.used + bytes.len(), MAX_LINE_BYTES, "bytes in a row")?;
+        if self.cell.len() <= self.used + bytes.len() {
+            self.cell.resize(self.used + bytes.len() + 1, 0);
+        }
+        while !bytes.is_empty() {
+            // The parser would take a quote after a space for text.
+            while let (0, [b' ', rest @ ..]) = (self.used, bytes)
+                && !rest.is_empty()
+            {
+                bytes = rest;
+            }
+            let (result, read, written) =
+                self.parser.read_field(bytes, &mut self.cell[self.used..]);
+            (bytes, self.used) = (&bytes[read..], self.used + written);
+            if let ReadFieldResult::Field { record_end } = result {
+                let cell = decode(&self.cell[..std::mem::take(&mut self.used)]);
+                if matches!(cell, Cow::Owned(_)) {
+                    self.legacy_line.get_or_insert(row.line);
+                }
+                row.push(&cell);
+                limits::ensure(row.len(), MAX_COLUMNS, "columns")?;
+                if record_end {
+                    return Ok(true);
+                }
+            }
+        }
+        Ok(false)
+    }
+}
