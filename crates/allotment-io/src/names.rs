@@ -52,9 +52,14 @@ impl Names {
 
     /// The positions in natural order; those of equal names in rising order.
     pub(crate) fn order(&self) -> Vec<u32> {
-        let mut order: Vec<u32> = (0..self.len() as u32).collect();
-        order.sort_by(|&a, &b| natural(self.get(a as usize), self.get(b as usize)));
-        order
+        let keyed = self.iter().enumerate().map(|(at, name)| sort_key(name) | at as u128);
+        let mut keyed: Vec<_> = keyed.collect();
+        keyed.sort_unstable();
+        let name = |key: &u128| self.get(*key as u32 as usize);
+        for tied in keyed.chunk_by_mut(|a, b| a >> u32::BITS == b >> u32::BITS) {
+            tied.sort_by(|a, b| natural(name(a), name(b)));
+        }
+        keyed.iter().map(|&key| key as u32).collect()
     }
 
     /// The names at these positions.
@@ -97,6 +102,30 @@ pub(crate) fn natural(a: &str, b: &str) -> Ordering {
     (x_value.len(), x_value, x.len()).cmp(&(y_value.len(), y_value, y.len()))
 }
 
+/// The name's start, spelled so that keys that differ compare as [`natural`] does. Sorting by it
+/// spares most looks at the names. The low 32 bits are 0.
+fn sort_key(name: &str) -> u128 {
+    const USED: usize = 12;
+    const LONG: usize = 9;
+    let (mut key, mut used, mut rest) = ([0; 32], 0, name.as_bytes());
+    while let (Some(&byte), true) = (rest.first(), used < USED) {
+        let digits = leading_digits(rest);
+        let zeros = digits.iter().take_while(|&&digit| digit == b'0').count();
+        let value = &digits[zeros..];
+        key[used] = if digits.is_empty() { byte } else { b'0' + value.len().min(LONG) as u8 };
+        used += 1;
+        if value.len() >= LONG {
+            break;
+        } else if !digits.is_empty() {
+            key[used..][..value.len()].copy_from_slice(value);
+            key[used + value.len()] = zeros.min(LONG) as u8;
+            used += value.len() + 1;
+        }
+        rest = if zeros >= LONG { &[] } else { &rest[digits.len().max(1)..] };
+    }
+    key[..USED].iter().fold(0, |sum, &byte| sum << 8 | u128::from(byte)) << u32::BITS
+}
+
 fn leading_digits(text: &[u8]) -> &[u8] {
     &text[..text.iter().take_while(|byte| byte.is_ascii_digit()).count()]
 }
@@ -104,6 +133,28 @@ fn leading_digits(text: &[u8]) -> &[u8] {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    proptest::proptest! {
+        #![proptest_config(proptest::test_runner::Config {
+            rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+            failure_persistence: None,
+            ..Default::default()
+        })]
+
+        #[test]
+        fn keys_sort_as_names_do(pieces in proptest::collection::vec(
+            proptest::collection::vec(proptest::sample::select(&PIECES[..]), 1..7),
+            50,
+        )) {
+            let mut names = Names::default();
+            pieces.iter().for_each(|name| names.push(&name.concat()).unwrap());
+            let mut expected: Vec<u32> = (0..50).collect();
+            expected.sort_by(|&a, &b| natural(names.get(a as usize), names.get(b as usize)));
+            assert_eq!(names.order(), expected);
+        }
+    }
+
+    const PIECES: [&str; 8] = ["0", "00000", "1", "9", "12345", "-", "a", "\0"];
 
     #[test]
     fn the_order_is_total_and_natural() {

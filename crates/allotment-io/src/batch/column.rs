@@ -1,71 +1,84 @@
-//! Decimals in nine bytes each, held until the last one has shown the scale.
+//! Decimals in eight bytes each, held until the last one has shown the scale.
 
 use crate::decimal::Decimal;
 
-const MISSING: u8 = u8::MAX;
-const CUT: u8 = 0x40;
+/// The low bits of a cell hold the places, and the rest the digits: enough for any printed float.
+const TAG_BITS: u32 = 6;
+const TAG_MASK: u64 = (1 << TAG_BITS) - 1;
+const MISSING: u64 = TAG_MASK;
+/// With this bit, the rest is a position in `wide`, doubled, plus 1 if the number was cut.
+const WIDE: u64 = 1 << (TAG_BITS - 1);
 
 /// A list of optional decimals. Positions past its end are missing.
 #[derive(Default)]
 pub(super) struct Column {
-    digits: Vec<u64>,
-    /// The places, with the flag `CUT`; or `MISSING`.
-    tags: Vec<u8>,
+    cells: Vec<u64>,
+    wide: Vec<u64>,
 }
 
 impl Column {
     #[inline]
     pub(super) fn len(&self) -> usize {
-        self.tags.len()
+        self.cells.len()
     }
 
     #[inline]
     pub(super) fn push(&mut self, value: Option<Decimal>) {
-        self.digits.push(value.map_or(0, |value| value.digits));
-        self.tags.push(value.map_or(MISSING, |value| value.places | (CUT * u8::from(value.cut))));
+        let cell = value.map_or(MISSING, |Decimal { digits, places, cut }| {
+            if !cut && digits.leading_zeros() >= TAG_BITS {
+                return digits << TAG_BITS | u64::from(places);
+            }
+            let reference = self.wide.len() as u64 * 2 + u64::from(cut);
+            self.wide.push(digits);
+            reference << TAG_BITS | WIDE | u64::from(places)
+        });
+        self.cells.push(cell);
+    }
+
+    #[inline]
+    fn unpack(&self, cell: u64) -> Option<Decimal> {
+        let (rest, places) = (cell >> TAG_BITS, (cell & (WIDE - 1)) as u8);
+        if cell & WIDE == 0 {
+            return Some(Decimal { digits: rest, places, cut: false });
+        }
+        let wide = || Decimal { digits: self.wide[rest as usize / 2], places, cut: rest % 2 == 1 };
+        (cell != MISSING).then(wide)
     }
 
     /// Sets a position past the end. A column in which all are missing takes no room.
     pub(super) fn push_at(&mut self, at: usize, value: Option<Decimal>) {
         if value.is_some() {
-            self.digits.resize(at, 0);
-            self.tags.resize(at, MISSING);
+            self.cells.resize(at, MISSING);
             self.push(value);
         }
     }
 
     #[inline]
     pub(super) fn get(&self, at: usize) -> Option<Decimal> {
-        unpack(*self.digits.get(at)?, self.tags[at])
+        self.unpack(*self.cells.get(at)?)
     }
 
     /// The values that are not missing.
     pub(super) fn values(&self) -> impl Iterator<Item = Decimal> + Clone {
-        self.digits.iter().zip(&self.tags).filter_map(|(&digits, &tag)| unpack(digits, tag))
+        self.cells.iter().filter_map(|&cell| self.unpack(cell))
     }
 
     /// The values that are not missing, row by row.
     pub(super) fn rows(&self, width: usize) -> impl Iterator<Item = impl Iterator<Item = Decimal>> {
-        let rows = self.digits.chunks(width.max(1)).zip(self.tags.chunks(width.max(1)));
-        rows.map(|(digits, tags)| digits.iter().zip(tags).filter_map(|(&d, &tag)| unpack(d, tag)))
+        self.cells.chunks(width.max(1)).map(|row| row.iter().filter_map(|&cell| self.unpack(cell)))
     }
 
     pub(super) fn remove_first(&mut self, count: usize) {
-        self.digits.drain(..count);
-        self.tags.drain(..count);
+        self.cells.drain(..count);
     }
 
     /// Moves each row to the place that `targets` gives for it, without a second matrix.
     pub(super) fn move_rows(&mut self, width: usize, mut targets: Vec<u32>) {
-        fn swap<T>(cells: &mut [T], width: usize, low: usize, high: usize) {
-            let (before, after) = cells.split_at_mut(high * width);
-            before[low * width..][..width].swap_with_slice(&mut after[..width]);
-        }
         for row in 0..targets.len() {
             while targets[row] as usize != row {
                 let target = targets[row] as usize;
-                swap(&mut self.digits, width, row, target);
-                swap(&mut self.tags, width, row, target);
+                let (before, after) = self.cells.split_at_mut(target * width);
+                before[row * width..][..width].swap_with_slice(&mut after[..width]);
                 targets.swap(row, target);
             }
         }
@@ -75,16 +88,9 @@ impl Column {
     pub(super) fn truncate(&mut self, len: usize) {
         /// Few enough calls to the allocator, and little memory held beyond need.
         const SLACK: usize = 1 << 19;
-        self.digits.truncate(len);
-        self.tags.truncate(len);
-        if self.digits.capacity() - len > SLACK.max(len / 16) {
-            self.digits.shrink_to_fit();
-            self.tags.shrink_to_fit();
+        self.cells.truncate(len);
+        if self.cells.capacity() - len > SLACK.max(len / 32) {
+            self.cells.shrink_to_fit();
         }
     }
-}
-
-#[inline]
-fn unpack(digits: u64, tag: u8) -> Option<Decimal> {
-    (tag != MISSING).then_some(Decimal { digits, places: tag & !CUT, cut: tag & CUT != 0 })
 }

@@ -96,8 +96,9 @@ fn shape(draft: &mut Draft, layout: &Layout, asked: Option<usize>) -> Result<(us
     let (line, width) = layout.first.unwrap_or((1, 1));
     let count = draft.cells.len();
     let whole = |at| usize::try_from(draft.cells.get(at)?.exactly(0)?).ok();
+    // A third number is the consistency class of the published sets.
     let header = match (width, whole(0), whole(1), whole(2)) {
-        (2, Some(jobs), Some(machines), _) | (3, Some(jobs), Some(machines), Some(0)) => {
+        (2, Some(jobs), Some(machines), _) | (3, Some(jobs), Some(machines), Some(0..=2)) => {
             Some((jobs, machines))
         }
         _ => None,
@@ -150,7 +151,10 @@ fn headless_shape(
     let count = draft.cells.len();
     let has_rows = width > 1 && layout.second.is_some();
     if width <= 3 && layout.second.is_some_and(|(_, next)| next == 1) && has_rows {
-        return Err(Error::at(line, "expected the header `JOBS MACHINES` or `JOBS MACHINES 0`"));
+        return Err(Error::at(
+            line,
+            "expected the header `JOBS MACHINES`, perhaps with a 0, 1 or 2",
+        ));
     }
     layout.expect_width(width)?;
     match (asked, KNOWN_SHAPES.iter().find(|(jobs, machines)| jobs * machines == count)) {

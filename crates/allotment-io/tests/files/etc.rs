@@ -6,6 +6,7 @@ fn every_layout_gives_the_same_batch() {
     assert_eq!(rows(&batch), ["j0: 1.5 2", "j1: 0 4", "j2: 5 6.25"]);
     for (file, machines) in [
         ("3 2 0\r\n1.50\r\n2\r\n0\r\n4\r\n5\r\n625e-2", None),
+        ("3 2 2\n1.5\n2\n0\n4\n5\n6.25\n", None),
         ("# remark\n3\t2\n1.5 2\n\n0 4\n5 6.25 # last\n", None),
         ("1.5 2\n0 4\n5 6.25\n", None),
         ("1.5\n2\n0\n4\n5\n6.25\n", Some(2)),
