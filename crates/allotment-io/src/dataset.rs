@@ -67,7 +67,7 @@ impl Dataset {
         if targets.items.is_empty() {
             return Err(Error::at(header.line, "the table has no rows below its header"));
         }
-        warnings.extend(targets.case_warning());
+        warnings.extend(targets.lookalike_warning());
         Ok(Self { feature_names: names.map(str::to_owned).collect(), values, targets, warnings })
     }
 

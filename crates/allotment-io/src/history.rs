@@ -39,8 +39,8 @@ impl History {
         if history.winners.items.is_empty() {
             return Err(Error::new("the history has no rounds"));
         }
-        history.warnings.extend(history.winners.case_warning());
-        history.warnings.extend(history.kinds.as_ref().and_then(Labelled::case_warning));
+        history.warnings.extend(history.winners.lookalike_warning());
+        history.warnings.extend(history.kinds.as_ref().and_then(Labelled::lookalike_warning));
         Ok(history.sorted())
     }
 
@@ -116,7 +116,9 @@ fn from_table(source: Source<'_>) -> Result<History> {
     let mut table = Table::open(source, &|rows| header_with(rows, "winner"))?;
     let find = |wanted| table.column(|name| same_name(name, wanted));
     let (winner, kind) = (find("winner")?, find("kind")?);
-    if winner.is_none() && table.preview().iter().any(|row| row.width() > 1) {
+    let rows = table.preview();
+    let has_other_header = rows.first().is_some_and(|row| same_name(row.get(0), "kind"));
+    if winner.is_none() && (has_other_header || rows.iter().any(|row| row.width() > 1)) {
         return Err(table.lacks("one winner a line, or a header with the column `winner`"));
     }
     let (mut winners, mut kinds) = (Collector::default(), Collector::default());

@@ -231,6 +231,7 @@ impl Read for Metered<'_> {
 }
 
 pub(crate) fn read<D: Document>(source: Source<'_>, document: &mut D) -> Result<()> {
+    let source = source.filled(D::NAME)?;
     if source.head().trim_ascii_start().starts_with(b"```") {
         return Err(Error::new("the file starts with a code fence; remove the ``` lines"));
     }
@@ -254,6 +255,9 @@ fn explain(error: serde_json::Error, position: &Position) -> Error {
         Some((kind @ ("unknown" | "duplicate" | "missing"), rest)) => format!("{kind} key `{rest}"),
         _ if error.is_eof() => "the file ends before its JSON does".to_owned(),
         _ if cause == "invalid unicode code point" => "expected UTF-8; save it as that".to_owned(),
+        _ if cause == "expected value" => format!(
+            "expected a value at column {column}; JSON has no comments, NaN or single quotes"
+        ),
         _ if error.is_syntax() => format!("not valid JSON at column {column}: {cause}"),
         _ => cause.to_owned(),
     };

@@ -3,6 +3,8 @@
 use std::cmp::Ordering;
 use std::collections::HashMap;
 
+use unicode_normalization::UnicodeNormalization;
+
 use crate::error::Result;
 use crate::limits::{self, MAX_ALL_NAME_BYTES, MAX_LABELS, MAX_NAME_BYTES};
 use crate::text::listed;
@@ -40,11 +42,13 @@ impl Labelled {
     }
 
     /// A warning if two names may be one, typed in two ways.
-    pub(crate) fn case_warning(&self) -> Option<String> {
+    pub(crate) fn lookalike_warning(&self) -> Option<String> {
         let mut seen = HashMap::new();
         self.names.iter().find_map(|name| {
-            let pair = listed([seen.insert(name.to_lowercase(), name.as_str())?, name]);
-            Some(format!("{pair} differ only in letter case, but count as two"))
+            let plain: String =
+                name.trim_end_matches('.').nfkc().flat_map(char::to_lowercase).collect();
+            let pair = listed([seen.insert(plain, name.as_str())?, name]);
+            Some(format!("{pair} look like one name, but count as two"))
         })
     }
 }

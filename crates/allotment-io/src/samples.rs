@@ -59,7 +59,7 @@ impl Samples {
     pub fn parse_delay(&self, text: &str) -> Result<f64> {
         let mut notation = Notation::default();
         let read = notation.float(text.trim(), self.unit).and_then(not_negative);
-        notation.settle(None).map_err(Error::without_line)?;
+        notation.settle().map_err(Error::without_line)?;
         read.map_err(|fault| Error::new(fault.describe(text)))
     }
 

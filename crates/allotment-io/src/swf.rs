@@ -184,8 +184,12 @@ fn parse(line: u64, data: &[u8]) -> Result<Option<(SwfJob, u128)>> {
 pub(crate) fn is_log(source: &Source<'_>) -> bool {
     let is_remark = |line: &&[u8]| line.starts_with(b";");
     let has_remarks = source.first_lines().next().is_some_and(|line| line.starts_with(b"; "));
-    let Some(line) = source.first_lines().find(|line| !is_remark(line)) else { return has_remarks };
     let is_number = |word: &&[u8]| Decimal::parse(word) != Err(BadNumber::Malformed);
-    let numbers = words(line).filter(is_number).count();
-    numbers >= if has_remarks { 2 } else { FIELDS.len() / 2 }
+    let lines = source.first_lines().filter(|line| !is_remark(line));
+    let mut numbers = lines.map(|line| words(line).filter(is_number).count());
+    match numbers.next() {
+        None => has_remarks,
+        Some(first) if has_remarks => first >= 2 || numbers.any(|count| count == FIELDS.len()),
+        Some(first) => first >= FIELDS.len() / 2,
+    }
 }

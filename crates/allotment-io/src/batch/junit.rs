@@ -161,8 +161,8 @@ impl Report {
 
     /// Cases of one name are one job, because a runner cannot pick just one of them.
     fn into_draft(self, machines: Option<usize>) -> Result<Draft> {
-        self.notation.settle(None)?;
         let mut draft = Draft::default();
+        draft.warnings.extend(self.notation.settle()?);
         draft.identical_machines(machines)?;
         let (order, name) = (self.names.order(), |at: u32| self.names.get(at as usize));
         for cases in order.chunk_by(|&a, &b| name(a) == name(b)) {

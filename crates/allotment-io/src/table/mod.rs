@@ -1,5 +1,6 @@
 //! The one reader of tables, as spreadsheets and people save them.
 
+mod columns;
 mod duration;
 pub(crate) mod heading;
 mod layout;
@@ -10,7 +11,7 @@ use crate::decimal::{BadNumber, Decimal};
 use crate::error::{Error, Result};
 use crate::limits::{self, MAX_JOBS};
 use crate::source::Source;
-use crate::text::{listed, quoted};
+use crate::text::quoted;
 
 pub(crate) use duration::{Unit, Units, is_numeric};
 pub(crate) use heading::same_name;
@@ -58,10 +59,10 @@ impl<'a> Table<'a> {
             warnings: warnings.collect(),
             width: row.width().max(1),
             header: header.map(|_| row),
+            notation: Notation::of_table(separator, preview.iter().flat_map(Row::filled)),
             preview,
             row: Row::default(),
             rows: 0,
-            notation: Notation::default(),
             text_columns: Vec::new(),
             passed_over: None,
             total: None,
@@ -74,74 +75,6 @@ impl<'a> Table<'a> {
 
     pub(crate) fn preview(&self) -> &[Row] {
         &self.preview
-    }
-
-    /// The error for a table without the header that was looked for.
-    pub(crate) fn lacks(&self, expected: &str) -> Error {
-        match self.header().or(self.preview.first()) {
-            Some(row) => {
-                Error::at(row.line, format!("expected {expected}, found {}", listed(row.filled())))
-            }
-            None => Error::new(format!("the file has no complete row; expected {expected}")),
-        }
-    }
-
-    /// The column whose name passes the test, if there is one.
-    pub(crate) fn column(&self, is_it: impl Fn(&str) -> bool) -> Result<Option<usize>> {
-        let Some(header) = self.header() else { return Ok(None) };
-        let mut found = (0..header.len()).filter(|&column| is_it(header.get(column)));
-        match (found.next(), found.next()) {
-            (Some(first), Some(second)) => {
-                let names = listed([header.get(first), header.get(second)]);
-                Err(Error::at(header.line, format!("two columns mean the same: {names}; keep one")))
-            }
-            (column, _) => Ok(column),
-        }
-    }
-
-    /// The column that the user named: exactly, or else in any case and spacing.
-    pub(crate) fn named_column(&self, name: &str) -> Result<usize> {
-        let column = match self.column(|cell| !cell.is_empty() && cell == name)? {
-            None => self.column(|cell| same_name(cell, name))?,
-            exact => exact,
-        };
-        column.ok_or_else(|| self.lacks(&format!("a header with the column {}", quoted(name))))
-    }
-
-    /// Splits these columns into those of numbers and those to pass over, with a warning: the
-    /// nameless, and those that show only text. A number further down in one is an error.
-    pub(crate) fn keep_numeric(&mut self, columns: &mut Vec<usize>, also: impl Fn(&str) -> bool) {
-        let mut unused = Vec::new();
-        columns.retain(|&column| {
-            let name = self.header.as_ref().map_or("", |header| header.get(column));
-            let cells =
-                self.preview.iter().map(|row| row.get(column)).filter(|cell| !cell.is_empty());
-            // One word alone is more likely a slip than a column of text.
-            let is_text = cells.clone().nth(1).is_some()
-                && !cells.clone().any(|cell| is_numeric(cell) || also(cell));
-            let is_notes = heading::is_for_notes(name) && !cells.clone().any(is_numeric);
-            if is_text && !name.is_empty() && !heading::is_for_notes(name) {
-                self.text_columns.push(column);
-            }
-            let keep = !(name.is_empty() || is_text || is_notes);
-            unused.extend((!keep).then_some(column));
-            keep
-        });
-        self.warn_unused(unused);
-    }
-
-    pub(crate) fn warn_unused(&mut self, columns: impl IntoIterator<Item = usize>) {
-        let Some(header) = &self.header else { return };
-        let names = columns.into_iter().filter_map(|column| match header.get(column) {
-            "" if self.preview.iter().all(|row| row.get(column).is_empty()) => None,
-            "" => Some(format!("column {}", column + 1)),
-            name => Some(name.to_owned()),
-        });
-        let names: Vec<_> = names.collect();
-        if !names.is_empty() {
-            let names = listed(names.iter().map(String::as_str));
-            self.warnings.push(format!("these columns are not used: {names}"));
-        }
     }
 
     /// Moves to the next row of data; false at the end.
@@ -193,7 +126,16 @@ impl<'a> Table<'a> {
     #[cold]
     pub(crate) fn fault(&self, column: usize, message: &str) -> Error {
         let name = self.header().map(|header| format!("column {}: ", quoted(header.get(column))));
-        Error::at(self.row.line, name.unwrap_or_default() + message)
+        let is_unit = |cell: &str| Unit::named(cell.trim_matches(['(', ')', '[', ']'])).is_some();
+        let is_words = self.rows == 1 && !self.row.filled().any(is_numeric);
+        let hint = if self.total == Some((self.row.line, true)) {
+            "; if this is a row of totals, remove it"
+        } else if is_words && self.row.filled().any(|cell| cell == "-" || is_unit(cell)) {
+            "; remove a row of units, and put them in the header: `duration (ms)`"
+        } else {
+            ""
+        };
+        Error::at(self.row.line, name.unwrap_or_default() + message + hint)
     }
 
     /// The cell, which must not be empty.
@@ -222,12 +164,7 @@ impl<'a> Table<'a> {
 
     #[cold]
     pub(crate) fn bad_number(&self, column: usize, fault: BadNumber) -> Error {
-        let cell = self.row.get(column);
-        let hint = match Unit::named(cell.trim_matches(['(', ')', '[', ']'])) {
-            Some(_) => "; remove a row of units, and put them in the header: `duration (ms)`",
-            None => "",
-        };
-        self.fault(column, &(fault.describe(cell) + hint))
+        self.fault(column, &fault.describe(self.row.get(column)))
     }
 
     /// Refuses a last row that is the only one to start with a word such as `Total`.
@@ -240,7 +177,7 @@ impl<'a> Table<'a> {
 
     /// The warnings, once every row is read.
     pub(crate) fn finish(mut self) -> Result<Vec<String>> {
-        self.notation.settle(self.separator)?;
+        self.warnings.extend(self.notation.settle()?);
         self.warnings.extend(self.passed_over.map(|(line, count)| {
             format!("remarks and repeated headers are passed over: {count}, from line {line}")
         }));

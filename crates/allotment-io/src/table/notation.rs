@@ -1,10 +1,11 @@
 //! Decimal points and commas.
 //!
 //! `1,5`, `1,234.5` and `1 234` each have one reading, but `1,234` has two. Such a number is read
-//! with a decimal mark, and the whole file must then bear that out.
+//! as the first rows suggest, and the whole file must then bear that out.
 
 use std::borrow::Cow;
 
+use super::Units;
 use crate::error::{Error, Result};
 use crate::text::quoted;
 
@@ -18,22 +19,40 @@ const SPACERS: [char; 6] = [' ', '\u{a0}', '\u{2009}', '\u{202f}', '\'', '\u{201
 pub(crate) struct Notation {
     /// The line being read.
     pub(crate) line: u64,
+    /// The decimal mark of such files.
+    usual: usize,
+    /// The first cells show the usual mark, so the other stands between thousands.
+    other_groups: bool,
     proved: [bool; 2],
-    /// The first number that could have this mark between thousands.
+    /// The first number that could have this mark in either role.
     doubtful: [Option<(u64, String)>; 2],
 }
 
 impl Notation {
+    /// Spreadsheets separate cells by semicolons just where they write decimal commas.
+    pub(crate) fn of_table<'t>(
+        separator: Option<u8>,
+        first: impl Iterator<Item = &'t str>,
+    ) -> Self {
+        let usual = if separator == Some(b';') { COMMA } else { POINT };
+        let mut trial = Self::default();
+        for cell in first {
+            let _ = trial.time(cell, Units::SECONDS);
+        }
+        Self {
+            usual,
+            other_groups: trial.proved[usual] && !trial.proved[1 - usual],
+            ..Self::default()
+        }
+    }
+
     /// The number with a decimal point and nothing between thousands. Other text stays as it is.
     #[inline]
     pub(crate) fn plain<'t>(&mut self, text: &'t str) -> Cow<'t, str> {
         if text.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.') {
             match text.bytes().filter(|&byte| byte == b'.').count() {
                 0 => return Cow::Borrowed(text),
-                1 => {
-                    self.note(POINT, text);
-                    return Cow::Borrowed(text);
-                }
+                1 if self.is_decimal(POINT, text) => return Cow::Borrowed(text),
                 _ => {}
             }
         }
@@ -56,48 +75,51 @@ impl Notation {
         if !all_digits(fraction) {
             return None;
         }
-        match mark {
-            Some(mark) if digits.len() == whole.len() && exponent.is_empty() => {
-                self.note(mark, number)
+        if let Some(mark) = mark {
+            if digits.len() < whole.len() || !exponent.is_empty() {
+                self.proved[mark] = true;
+            } else if !self.is_decimal(mark, number) {
+                return Some(format!("{sign}{digits}{fraction}"));
             }
-            Some(mark) => self.proved[mark] = true,
-            None => {}
         }
         Some(format!("{sign}{digits}.{fraction}{exponent}"))
     }
 
-    /// Takes in digits with one mark.
+    /// Takes in digits with one mark, and tells whether that is a decimal mark.
     #[inline]
-    fn note(&mut self, mark: usize, number: &str) {
+    fn is_decimal(&mut self, mark: usize, number: &str) -> bool {
         let bytes = number.as_bytes();
         if !(5..=7).contains(&bytes.len())
             || bytes[0] == b'0'
             || bytes[bytes.len() - 4].is_ascii_digit()
         {
             self.proved[mark] = true;
-        } else if self.doubtful[mark].is_none() {
-            self.doubtful[mark] = Some((self.line, number.to_owned()));
+            return true;
         }
+        self.doubtful[mark].get_or_insert_with(|| (self.line, number.to_owned()));
+        mark == self.usual || !self.other_groups
     }
 
-    /// Refuses a file that leaves a number in doubt. Spreadsheets separate cells by semicolons
-    /// just where they write decimal commas.
-    pub(crate) fn settle(&self, separator: Option<u8>) -> Result<()> {
-        let usual = if separator == Some(b';') { COMMA } else { POINT };
-        for mark in [1 - usual, usual] {
-            let Some((line, number)) = &self.doubtful[mark] else { continue };
-            if self.proved[1 - mark] || !(self.proved[mark] || mark == usual) {
-                let (thousands, decimal) = (number.replace(MARKS, ""), format!("{number}0"));
+    /// Refuses a file that leaves a number in doubt, and warns if one had to be read with the
+    /// unusual decimal mark.
+    pub(crate) fn settle(&self) -> Result<Option<String>> {
+        let (usual, other) = (self.usual, 1 - self.usual);
+        let shown = (self.proved[usual], self.proved[other]);
+        let other_holds = shown == (self.other_groups, !self.other_groups);
+        for (mark, holds) in [(other, other_holds), (usual, !self.proved[other])] {
+            if let Some((line, number)) = self.doubtful[mark].as_ref().filter(|_| !holds) {
+                let (thousands, mark) = (number.replace(MARKS, ""), MARKS[mark]);
                 let fault = format!(
-                    "{} is ambiguous: `{}` may separate thousands or decimals; write {thousands} \
-                     or {decimal}",
+                    "{} is ambiguous: `{mark}` may separate thousands or decimals; write \
+                     {thousands} or {number}0",
                     quoted(number),
-                    MARKS[mark]
                 );
                 return Err(Error::at(*line, fault));
             }
         }
-        Ok(())
+        Ok(self.doubtful[other].as_ref().filter(|_| !self.other_groups).map(|(line, number)| {
+            format!("line {line}: {number} is read with decimals, as other numbers have that mark")
+        }))
     }
 }
 

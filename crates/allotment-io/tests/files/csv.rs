@@ -54,6 +54,10 @@ fn a_mark_is_read_only_as_the_whole_file_allows() {
     assert_eq!(read(';', &["1.250", "0.5"]).unwrap(), ["1.25", "0.5"]);
     assert_eq!(read('\t', &["1,250", "2,5"]).unwrap(), ["1.25", "2.5"]);
     assert_refused(read(',', &["7", "\"1,250\""]), "line 3: \"1,250\" is ambiguous");
+    assert_eq!(read(',', &["\"1,250\"", "2.5"]).unwrap(), ["1250", "2.5"]);
+    assert_eq!(read(';', &["1.250", "2,5", "1,250"]).unwrap(), ["1250", "2.5", "1.25"]);
+    let late_point = [&["1.250"][..], &["2,5"; 300], &["2.5"]].concat();
+    assert_refused(read(';', &late_point), "line 2: \"1.250\" is ambiguous");
     assert_refused(read(';', &["1.250", "7"]), "write 1250 or 1.2500");
     assert_refused(read('\t', &["1.250", "2,5"]), "line 2: \"1.250\" is ambiguous");
     assert_refused(read(';', &["1,250", "2.5"]), "line 2: \"1,250\" is ambiguous");

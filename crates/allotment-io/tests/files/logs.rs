@@ -43,6 +43,7 @@ fn a_bad_line_is_named_and_ends_the_stream() {
     for (old, new, expected) in [
         ("2.5", "soon", "line 6: field 4 (run time): expected a number, found \"soon\""),
         ("2.5", "", "line 6: expected the 18 fields of an SWF job, found 17"),
+        (";\n", "stray\n", "line 2: expected the 18 fields of an SWF job, found 1"),
         (" 8 ", " 8.5 ", "line 6: field 5 (processors): expected a whole number"),
     ] {
         let file = LOG.replace(old, new);

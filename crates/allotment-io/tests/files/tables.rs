@@ -21,6 +21,8 @@ fn a_plain_history_takes_whole_lines() {
     let history = History::read("# who won\nLee, Ann\n\n 7 \n#1\n7\n".as_bytes()).unwrap();
     assert_eq!(history.players(), ["#1", "7", "Lee, Ann"]);
     assert_eq!((history.winners(), history.kinds()), (&[2, 1, 0, 1][..], None));
+    let twice = History::read("ann\nＡｎｎ.\n".as_bytes()).unwrap();
+    assert!(twice.warnings()[0].contains("look like one name"));
     let headed = History::read("user\na\nb\na\nb\n".as_bytes()).unwrap();
     assert!(headed.warnings()[0].contains("\"user\", never wins again"));
 }
@@ -37,6 +39,7 @@ fn top_keeps_the_most_frequent_winners_and_their_kinds() {
 fn faults_in_a_history_are_named() {
     for (file, expected) in [
         (" \n", "the file is empty"),
+        ("kind\ncpu\n", "a header with the column `winner`, found \"kind\""),
         ("winner\n", "no rounds"),
         ("user,kind\na,x\n", "line 1: expected one winner a line, or a header with the column"),
         ("winner,kind\na,x\n,y\n", "line 3: column \"winner\": the cell is empty"),
