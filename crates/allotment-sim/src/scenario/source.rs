@@ -1,0 +1,96 @@
+//! The text of a scenario, and the line on which a setting stands.
+
+use serde::de::DeserializeOwned;
+use toml::de::{DeTable, DeValue};
+
+use crate::SimError;
+use crate::error::Checked;
+
+pub(super) const MAX_BYTES: usize = 1 << 20;
+
+#[derive(Clone, Debug)]
+pub(super) struct Source {
+    file: String,
+    pub(super) text: String,
+}
+
+impl Source {
+    /// Takes UTF-8, and UTF-16 with the byte order mark that Windows gives it.
+    pub(super) fn decode(file: &str, bytes: &[u8]) -> Checked<Self> {
+        let (text, is_whole) = match bytes {
+            [0xFF, 0xFE, rest @ ..] => utf16(rest, u16::from_le_bytes),
+            [0xFE, 0xFF, rest @ ..] => utf16(rest, u16::from_be_bytes),
+            _ => bytes.utf8_chunks().next().map_or((String::new(), true), |chunk| {
+                (chunk.valid().to_owned(), chunk.invalid().is_empty())
+            }),
+        };
+        let text = text.trim_start_matches('\u{FEFF}').to_owned();
+        let source = Self { file: file.to_owned(), text };
+        if bytes.len() > MAX_BYTES {
+            return Err(source.error(0, "a scenario may be at most 1 MiB long"));
+        }
+        match source.text.find('\0').or((!is_whole).then_some(source.text.len())) {
+            Some(offset) => Err(source.error(offset, "this is not UTF-8 text; save it as UTF-8")),
+            None => Ok(source),
+        }
+    }
+
+    pub(super) fn deserialize<T: DeserializeOwned>(&self) -> Checked<T> {
+        toml::from_str(&self.text).map_err(|error| {
+            let problem = error.message().replacen(" field `", " key `", 1);
+            let problem = problem.replacen("unknown variant `", "unknown kind `", 1);
+            self.error(error.span().map_or(0, |span| span.start), problem)
+        })
+    }
+
+    /// Turns an error that names a setting into one that names the file and the line too.
+    pub(super) fn locate<T>(&self, result: Checked<T>) -> Checked<T> {
+        result.map_err(|error| match &error {
+            SimError::Invalid { place, .. } => self.error(self.offset_of(place), error.to_string()),
+            _ => error,
+        })
+    }
+
+    /// Where the setting stands, or else the innermost table that would hold it.
+    fn offset_of(&self, mut place: &str) -> usize {
+        let Ok(root) = DeTable::parse(&self.text) else { return 0 };
+        let root = DeValue::Table(root.into_inner());
+        let (mut value, mut offset) = (&root, 0);
+        while let Some((inner, at, rest)) = step(value, place) {
+            (value, offset, place) = (inner, at, rest.strip_prefix('.').unwrap_or(rest));
+        }
+        offset
+    }
+
+    fn error(&self, offset: usize, problem: impl Into<String>) -> SimError {
+        let line = 1 + self.text.bytes().take(offset).filter(|&byte| byte == b'\n').count();
+        SimError::Scenario { file: self.file.clone(), line, problem: problem.into() }
+    }
+}
+
+/// Follows the first key or index of `place`. Gives the value there, its offset and the rest.
+fn step<'v, 'i, 'p>(
+    value: &'v DeValue<'i>,
+    place: &'p str,
+) -> Option<(&'v DeValue<'i>, usize, &'p str)> {
+    if let Some(array) = value.as_array() {
+        let (index, rest) = place.strip_prefix('[')?.split_once(']')?;
+        let item = array.get(index.parse::<usize>().ok()?)?;
+        return Some((item.get_ref(), item.span().start, rest));
+    }
+    // A tenant's name is a key too, and may hold dots.
+    let matches = value.as_table()?.iter().filter_map(|(key, inner)| {
+        let rest = place.strip_prefix(&**key.get_ref())?;
+        let is_whole_key = rest.is_empty() || rest.starts_with(['.', '[']);
+        is_whole_key.then(|| (inner.get_ref(), key.span().start, rest))
+    });
+    matches.min_by_key(|(.., rest)| rest.len())
+}
+
+/// The text up to the first fault, and whether that is all of it.
+fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> (String, bool) {
+    let units = bytes.as_chunks().0.iter().copied().map(unit);
+    let text: String = char::decode_utf16(units).map_while(Result::ok).collect();
+    let is_whole = text.encode_utf16().count() * 2 == bytes.len();
+    (text, is_whole)
+}
