@@ -1,0 +1,154 @@
+//! A problem as the solvers see it.
+
+use allotment_core::{JobId, Lane, Problem, Ticks};
+
+use crate::pools::{Pools, has_row};
+
+/// Work units to look up one job's duration on one pool and do a little with it.
+pub(crate) const CELL_WORK: u64 = 3;
+
+#[derive(Debug)]
+pub(crate) struct Instance<'a> {
+    pub(crate) problem: &'a Problem,
+    pub(crate) lanes: &'a [Lane],
+    pub(crate) pools: Pools,
+    /// Divides every duration and opening time, and so every end.
+    pub(crate) grain: Ticks,
+    /// When the last lane that closes does so.
+    last_close: Ticks,
+}
+
+impl<'a> Instance<'a> {
+    pub(crate) fn new(problem: &'a Problem, pools: Pools) -> Self {
+        let lanes = problem.lanes();
+        let closes = lanes.iter().map(|lane| lane.closes).filter(|&closes| closes < Ticks::MAX);
+        let last_close = closes.max().unwrap_or(0);
+        let mut instance = Self { problem, lanes, pools, grain: 1, last_close };
+        let mut grain = instance.lanes.iter().map(|lane| lane.opens).fold(0, common_divisor);
+        for job in problem.job_ids() {
+            if grain == 1 {
+                break;
+            }
+            instance.for_each_pool(job, |_, duration| grain = common_divisor(grain, duration));
+        }
+        instance.grain = grain.max(1);
+        instance
+    }
+
+    #[inline]
+    pub(crate) fn pool_count(&self) -> usize {
+        self.pools.all.len()
+    }
+
+    #[inline]
+    pub(crate) fn pool_of(&self, lane: u32) -> usize {
+        self.pools.of_machine[self.lanes[lane as usize].machine.index()] as usize
+    }
+
+    /// The job's deadline; `Ticks::MAX` if it has none.
+    #[inline]
+    pub(crate) fn due(&self, job: JobId) -> Ticks {
+        self.problem.deadline(job).unwrap_or(Ticks::MAX)
+    }
+
+    /// When the job must end, by its deadline, the horizon or because all its machines leave.
+    #[inline]
+    pub(crate) fn latest_end(&self, job: JobId, horizon: Ticks) -> Ticks {
+        let due = self.due(job).min(horizon);
+        if due <= self.last_close || horizon < Ticks::MAX {
+            return due;
+        }
+        let mut endless = false;
+        self.for_each_pool(job, |pool, _| endless |= self.pools.all[pool].is_endless);
+        if endless { due } else { self.last_close }
+    }
+
+    /// The job's duration in a lane in which it may run.
+    #[inline]
+    pub(crate) fn ticks(&self, job: JobId, lane: u32) -> Ticks {
+        let duration = self.problem.duration(job, self.lanes[lane as usize].machine);
+        debug_assert!(duration.is_some());
+        duration.unwrap_or(0)
+    }
+
+    /// Visits the pools on which the job may run, in order, with its duration on each. Returns the
+    /// work units that this took.
+    #[inline]
+    pub(crate) fn for_each_pool(&self, job: JobId, mut visit: impl FnMut(usize, Ticks)) -> u64 {
+        let (pools, mut cells) = (&self.pools, 2);
+        if pools.all.len() == pools.of_machine.len() {
+            self.problem.durations(job).for_each(|(machine, duration)| {
+                cells += 1;
+                visit(machine.index(), duration);
+            });
+        } else if has_row(self.problem, job) {
+            self.problem.durations(job).for_each(|(machine, duration)| {
+                cells += 1;
+                let pool = pools.of_machine[machine.index()] as usize;
+                if pools.all[pool].machine == machine {
+                    visit(pool, duration);
+                }
+            });
+        } else {
+            for (at, pool) in pools.all.iter().enumerate() {
+                cells += 1;
+                visit(at, self.problem.duration(job, pool.machine).unwrap_or(0));
+            }
+        }
+        cells * CELL_WORK
+    }
+
+    /// As `for_each_pool`, for those in which the job alone ends by its deadline and the horizon.
+    #[inline]
+    pub(crate) fn for_each_fit(
+        &self,
+        job: JobId,
+        horizon: Ticks,
+        mut visit: impl FnMut(usize, Ticks),
+    ) -> u64 {
+        let due = self.due(job).min(horizon);
+        self.for_each_pool(job, |pool, duration| {
+            if self.pools.all[pool].earliest_end(duration).is_some_and(|end| end <= due) {
+                visit(pool, duration);
+            }
+        })
+    }
+
+    /// The lane's ticks before `time` that jobs can fill.
+    #[inline]
+    pub(crate) fn lane_room(&self, lane: u32, time: Ticks) -> Ticks {
+        let lane = &self.lanes[lane as usize];
+        let length = lane.closes.min(time).saturating_sub(lane.opens);
+        if self.grain == 1 { length } else { length - length % self.grain }
+    }
+
+    /// The pool's ticks before `time` that jobs can fill.
+    pub(crate) fn pool_room(&self, pool: usize, time: Ticks) -> u128 {
+        self.pools.all[pool].lanes.iter().map(|&lane| u128::from(self.lane_room(lane, time))).sum()
+    }
+
+    /// Sorts jobs by deadline, and keeps the order of equals.
+    pub(crate) fn sort_by_due(&self, jobs: &mut [JobId]) {
+        if self.problem.has_deadlines() {
+            jobs.sort_by_cached_key(|&job| self.due(job));
+        }
+    }
+}
+
+pub(crate) fn common_divisor(mut a: u64, mut b: u64) -> u64 {
+    while a != 0 {
+        (a, b) = (b % a, a);
+    }
+    b
+}
+
+/// The first time in `from..=until` of which `holds` is true, given that it stays true; `until` if
+/// there is none.
+pub(crate) fn first_time(from: Ticks, until: Ticks, mut holds: impl FnMut(Ticks) -> bool) -> Ticks {
+    let (mut low, mut high) = (from.min(until), until);
+    while low < high {
+        let middle = low + (high - low) / 2;
+        if holds(middle) { high = middle } else { low = middle + 1 }
+    }
+    low
+}

@@ -1,0 +1,47 @@
+//! The solvers of allotment. [`Solver`] is the one to use: it always holds a valid schedule,
+//! improves it for as long as the budget lasts, and proves how good it is.
+//!
+//! ```
+//! use allotment_core::{Budget, Job, Machine, Problem, Status, verify_outcome};
+//! use allotment_solver::Solver;
+//!
+//! let problem = Problem::builder([Machine::new(), Machine::new()])
+//!     .jobs([[4, 9], [5, 3], [6, 4], [2, 2]].map(Job::with_durations))
+//!     .build()?;
+//! let outcome = Solver::new().solve(&problem, &Budget::default());
+//! assert_eq!((outcome.status(), outcome.makespan()), (Status::Optimal, 7));
+//! assert!(verify_outcome(&problem, &outcome).is_ok());
+//! # Ok::<(), allotment_core::ProblemError>(())
+//! ```
+#![forbid(unsafe_code)]
+
+mod exact;
+mod greedy;
+mod incumbent;
+mod instance;
+mod late;
+mod list;
+mod plan;
+mod pools;
+mod pricing;
+mod proofs;
+mod random;
+mod repair;
+mod run;
+mod search;
+mod solver;
+mod team;
+mod tidy;
+mod uniform;
+mod warm_start;
+
+pub use late::run_late;
+pub use list::ListHeuristic;
+pub use solver::{Exact, Solver};
+pub use warm_start::WarmStart;
+
+pub(crate) fn knob(name: &str, default: f32) -> f32 {
+    static KNOBS: std::sync::OnceLock<Vec<(String, f32)>> = std::sync::OnceLock::new();
+    let knobs = KNOBS.get_or_init(|| std::env::vars().filter_map(|(k, v)| Some((k.strip_prefix("K_")?.to_owned(), v.parse().ok()?))).collect());
+    knobs.iter().find(|knob| knob.0 == name).map_or(default, |knob| knob.1)
+}

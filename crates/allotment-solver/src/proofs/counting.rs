@@ -1,0 +1,157 @@
+//! Proofs that need no search for prices: one pass over the jobs finds them.
+
+use allotment_core::{Claim, Evidence, JobId, Meter, Ticks};
+
+use super::{Proofs, Tariff};
+use crate::incumbent::Loss;
+use crate::instance::{Instance, first_time};
+use crate::plan::{OUT, Plan};
+
+/// The pass goes on for this many work units after the budget ends, so that a small problem gets
+/// its bound whatever the budget.
+const GRACE_WORK: u64 = 2_000_000;
+
+/// What a job needs at least, with every machine to itself.
+struct Needs {
+    ticks: Ticks,
+    end: Ticks,
+    /// The pool, if it fits in one only.
+    only_pool: Option<usize>,
+}
+
+impl<'a> Proofs<'a> {
+    /// Finds the jobs that fit nowhere, and the bounds from counting work. `plan` is a valid one.
+    pub(crate) fn by_counting(instance: &'a Instance<'a>, plan: &Plan, meter: &mut Meter) -> Self {
+        let mut proofs = Self {
+            instance,
+            jobs: instance.problem.job_ids().collect(),
+            hopeless: Loss(0),
+            makespan: 0,
+            loss: Loss(0),
+            is_refuted: false,
+            makespan_certificate: None,
+            weight_certificate: None,
+            conflict: None,
+        };
+        proofs.set_aside_hopeless(plan, meter);
+        if proofs.jobs.iter().all(|&job| plan[job] != OUT) {
+            proofs.bound_by_counting(plan.makespan(instance), meter);
+        } else {
+            proofs.refute_by_counting(meter);
+        }
+        proofs
+    }
+
+    fn set_aside_hopeless(&mut self, plan: &Plan, meter: &mut Meter) {
+        let instance = self.instance;
+        let hopeless: Vec<JobId> =
+            plan.left_out().filter(|&job| needs(instance, job, meter).is_none()).collect();
+        let Some(&first) = hopeless.first() else { return };
+        self.jobs.retain(|job| hopeless.binary_search(job).is_err());
+        self.hopeless = Loss::of_jobs(instance.problem, hopeless.into_iter());
+        self.loss = self.hopeless;
+        let certificate = self.certify(Claim::Infeasible, Evidence::Job(first));
+        self.conflict = Some((self.conflict_of(vec![first]), Some(certificate)));
+        let claim = Claim::WeightAtMost(instance.problem.total_weight() - self.loss.weight());
+        self.weight_certificate = Some(self.certify(claim, Evidence::PricesAndWeightRate(vec![], 1)));
+    }
+
+    /// Bounds the makespan, which a plan with every job shows to be at most `ceiling`.
+    pub(crate) fn bound_by_counting(&mut self, ceiling: Ticks, meter: &mut Meter) {
+        let (instance, pools) = (self.instance, self.instance.pool_count());
+        self.bound_by_work(ceiling);
+        let (mut total, mut tied, mut last) = (0_u128, vec![0_u128; pools], None);
+        let grace = meter.spent() + GRACE_WORK;
+        // With speeds alone, the job with the most work says as much as all of them.
+        let most_work = self.jobs.iter().map(|&job| instance.problem.work(job)).max().flatten();
+        for &job in &self.jobs {
+            if pools > 1 && instance.problem.work(job).is_some_and(|work| Some(work) < most_work) {
+                continue;
+            } else if meter.stop_reason().is_some() && meter.spent() > grace {
+                break;
+            }
+            let Some(needs) = needs(instance, job, meter) else { continue };
+            total += u128::from(needs.ticks);
+            last = last.max(Some((needs.end, job)));
+            if let Some(pool) = needs.only_pool {
+                tied[pool] += u128::from(needs.ticks);
+            }
+        }
+        if let Some((end, job)) = last {
+            self.raise_makespan(end, || Evidence::Job(job));
+        }
+        self.raise_by_prices(&Tariff::flat(Ticks::MAX, vec![1; pools]), total, ceiling);
+        let ends = (0..pools).filter(|&pool| tied[pool] > instance.pool_room(pool, self.makespan));
+        let ends = ends.map(|pool| {
+            (first_time(0, ceiling, |time| instance.pool_room(pool, time) >= tied[pool]), pool)
+        });
+        if let Some((_, fullest)) = ends.max() {
+            let prices = (0..pools).map(|pool| u64::from(pool == fullest)).collect();
+            self.raise_by_prices(&Tariff::flat(Ticks::MAX, prices), tied[fullest], ceiling);
+        }
+    }
+
+    /// Jobs that are given as work need that much from the machines, at their speeds.
+    fn bound_by_work(&mut self, ceiling: Ticks) {
+        let (instance, problem) = (self.instance, self.instance.problem);
+        let work: u128 = self.jobs.iter().filter_map(|&job| problem.work(job)).map(u128::from).sum();
+        if work == 0 {
+            return;
+        }
+        let enough = |time| {
+            let done = problem.machine_ids().zip(problem.machines()).try_fold(0_u128, |sum, (id, machine)| {
+                let rooms = problem.lanes_of(id).map(|lane| instance.lane_room(lane as u32, time));
+                let (done, taken) = machine.speed().as_ratio();
+                let scaled = rooms.map(u128::from).sum::<u128>().checked_mul(done.into())?;
+                sum.checked_add(scaled / u128::from(taken))
+            });
+            done.is_none_or(|done| done >= work)
+        };
+        self.raise_makespan(first_time(0, ceiling, enough), || Evidence::TotalWork);
+    }
+
+    /// Looks for the first deadline by which the jobs need more time than all machines have.
+    fn refute_by_counting(&mut self, meter: &mut Meter) {
+        let instance = self.instance;
+        let mut jobs = self.jobs.clone();
+        instance.sort_by_due(&mut jobs);
+        let (mut needed, mut room) = (0_u128, 0_u128);
+        let grace = meter.spent() + GRACE_WORK;
+        let mut count = 0;
+        for due_together in jobs.chunk_by(|&a, &b| instance.due(a) == instance.due(b)) {
+            for &job in due_together {
+                if meter.stop_reason().is_some() && meter.spent() > grace {
+                    return;
+                }
+                needed += needs(instance, job, meter).map_or(0, |needs| u128::from(needs.ticks));
+            }
+            count += due_together.len();
+            let due = instance.due(due_together[0]);
+            // Room only grows, so it need not be counted again until the jobs have used it up.
+            if needed > room {
+                meter.spend(3 * instance.lanes.len() as u64);
+                room = (0..instance.pool_count()).map(|pool| instance.pool_room(pool, due)).sum();
+            }
+            if needed > room {
+                let prices = Tariff::flat(due, vec![1; instance.pool_count()]).by_machine(instance);
+                jobs.truncate(count);
+                return self.record_overload(self.conflict_of(jobs), Some(Evidence::Prices(prices)));
+            }
+        }
+    }
+}
+
+/// `None` if the job fits nowhere.
+#[inline]
+fn needs(instance: &Instance, job: JobId, meter: &mut Meter) -> Option<Needs> {
+    let mut needs = Needs { ticks: Ticks::MAX, end: Ticks::MAX, only_pool: None };
+    let (due, mut count) = (instance.due(job), 0);
+    meter.spend(instance.for_each_pool(job, |pool, ticks| {
+        if let Some(end) = instance.pools.all[pool].earliest_end(ticks).filter(|&end| end <= due) {
+            (needs.ticks, needs.end) = (needs.ticks.min(ticks), needs.end.min(end));
+            (needs.only_pool, count) = (Some(pool), count + 1);
+        }
+    }));
+    needs.only_pool.take_if(|_| count > 1);
+    (count > 0).then_some(needs)
+}

@@ -1,0 +1,219 @@
+//! The few lanes among which each job moves during one stage of the search.
+
+use std::ops::Range;
+
+use allotment_core::{JobId, Meter, Ticks};
+
+use super::Stage;
+use crate::knob;
+use crate::plan::{OUT, Plan};
+use crate::pricing::Aim;
+use crate::random::Random;
+
+/// The most lanes of one pool that a job is offered.
+const LANES_OF_POOL: usize = 4;
+/// Reduced costs below about this count as equal, and chance decides among them.
+const EQUAL_BELOW: f32 = 0.002;
+/// The most that leaving a warm start's machine weighs in the search, against an average job.
+const MOST_MOVE_COST: f32 = 0.5;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Choice {
+    /// A position in the instance's lanes; one past the last for staying out.
+    pub(super) lane: u32,
+    /// A position in [`Choices::jobs`].
+    pub(super) job: u32,
+    /// The duration, or the weight for staying out.
+    pub(super) size: u64,
+    pub(super) cost: f32,
+    is_away: bool,
+}
+
+/// The jobs that have a choice, which one each holds, and which it held in the best plan.
+#[derive(Debug)]
+pub(super) struct Choices {
+    pub(super) all: Vec<Choice>,
+    pub(super) jobs: Vec<JobId>,
+    first: Vec<u32>,
+    pub(super) held: Vec<u32>,
+    kept: Vec<u32>,
+    /// The jobs for which those two may differ.
+    changed: Vec<u32>,
+    is_changed: Vec<bool>,
+    /// How many of all jobs are away from their warm start.
+    pub(super) moves: usize,
+    out_lane: u32,
+}
+
+/// A job's position in the task and a lane, behind how much the search wants the pair.
+type Candidate = (u32, u32, u32);
+
+impl Choices {
+    /// Draws about `wanted` alternatives to the plan, mostly those of least reduced cost. A lane
+    /// with a `pressure` above 1 gets more ways out.
+    pub(super) fn draw(
+        stage: &Stage,
+        plan: &mut Plan,
+        wanted: usize,
+        pressure: impl Fn(u32) -> f32,
+        random: &mut Random,
+        meter: &mut Meter,
+    ) -> Self {
+        let (guide, instance) = (stage.guide, stage.guide.instance);
+        let mut candidates = candidates(stage, plan, pressure, random);
+        meter.spend(14 * candidates.len() as u64 + 30 * guide.task.jobs.len() as u64);
+        if candidates.len() > wanted {
+            candidates.select_nth_unstable(wanted);
+            candidates.truncate(wanted);
+        }
+        candidates.sort_unstable_by_key(|&(_, at, lane)| (at, lane));
+        candidates.dedup_by_key(|&mut (_, at, lane)| (at, lane));
+        meter.spend(80 * candidates.len() as u64);
+
+        let move_cost = match guide.task.aim {
+            _ if !stage.homes.matter() => 0.0,
+            Aim::Makespan => (stage.homes.move_cost as f32 * stage.tick_cost()).min(MOST_MOVE_COST),
+            Aim::Complete | Aim::Weight => 0.1 * MOST_MOVE_COST,
+        };
+        let out_lane = instance.lanes.len() as u32;
+        let (mut all, mut jobs, mut first) = (Vec::new(), Vec::new(), vec![0]);
+        for alternatives in candidates.chunk_by(|a, b| a.1 == b.1) {
+            let at = alternatives[0].1 as usize;
+            let job = guide.task.jobs[at];
+            for lane in [plan[job]].into_iter().chain(alternatives.iter().map(|other| other.2)) {
+                let is_away = stage.homes.is_away(instance, job, lane);
+                all.push(Choice {
+                    lane: lane.min(out_lane),
+                    job: jobs.len() as u32,
+                    size: match lane {
+                        OUT => instance.problem.weight(job),
+                        _ => instance.ticks(job, lane),
+                    },
+                    cost: guide.cost(at, lane) + if is_away { move_cost } else { 0.0 },
+                    is_away,
+                });
+            }
+            jobs.push(job);
+            first.push(all.len() as u32);
+        }
+        let held = first[..jobs.len()].to_vec();
+        Self {
+            is_changed: vec![false; jobs.len()],
+            changed: Vec::new(),
+            kept: held.clone(),
+            moves: stage.homes.moves(instance, plan),
+            all,
+            jobs,
+            first,
+            held,
+            out_lane,
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn of_job(&self, job: u32) -> Range<u32> {
+        self.first[job as usize]..self.first[job as usize + 1]
+    }
+
+    #[inline(always)]
+    pub(super) fn held_by(&self, job: u32) -> Choice {
+        self.all[self.held[job as usize] as usize]
+    }
+
+    /// Makes a job hold this choice. Returns the one that it leaves, and the new one.
+    #[inline(always)]
+    pub(super) fn switch(&mut self, choice: u32) -> (Choice, Choice) {
+        let to = self.all[choice as usize];
+        let from = self.held_by(to.job);
+        self.held[to.job as usize] = choice;
+        self.moves = self.moves + usize::from(to.is_away) - usize::from(from.is_away);
+        if !std::mem::replace(&mut self.is_changed[to.job as usize], true) {
+            self.changed.push(to.job);
+        }
+        (from, to)
+    }
+
+    /// Remembers the choices that are held as the best.
+    pub(super) fn keep(&mut self) {
+        for job in self.changed.drain(..) {
+            self.kept[job as usize] = self.held[job as usize];
+            self.is_changed[job as usize] = false;
+        }
+    }
+
+    pub(super) fn write_held(&self, plan: &mut Plan) {
+        self.write(&self.held, plan);
+    }
+
+    pub(super) fn write_kept(&self, plan: &mut Plan) {
+        self.write(&self.kept, plan);
+    }
+
+    fn write(&self, choices: &[u32], plan: &mut Plan) {
+        for (&job, &choice) in self.jobs.iter().zip(choices) {
+            let lane = self.all[choice as usize].lane;
+            plan[job] = if lane == self.out_lane { OUT } else { lane };
+        }
+    }
+}
+
+/// Also takes jobs out of lanes that open too late for them, where no overload would show it.
+fn candidates(
+    stage: &Stage,
+    plan: &mut Plan,
+    pressure: impl Fn(u32) -> f32,
+    random: &mut Random,
+) -> Vec<Candidate> {
+    let (guide, instance) = (stage.guide, stage.guide.instance);
+    let allowance = match guide.task.aim {
+        Aim::Weight => f32::MAX,
+        Aim::Complete | Aim::Makespan => guide.allowance(stage.horizon) + EQUAL_BELOW,
+    };
+    let blur = knob("BLUR", 1.0);
+    let mut candidates = Vec::new();
+    for (at, &job) in guide.task.jobs.iter().enumerate() {
+        let due = instance.due(job).min(stage.horizon);
+        let mut is_stranded = match plan[job] {
+            OUT => guide.task.aim != Aim::Weight,
+            lane => instance.lanes[lane as usize].opens > due,
+        };
+        let urgency = if plan[job] == OUT { 1.0 } else { 1.0 / pressure(plan[job]) };
+        let mut offer = |plan: &Plan, lane: u32, cost: f32, chance: f32| {
+            let key = (cost * (1.0 + blur * chance) + EQUAL_BELOW * chance) * urgency;
+            if lane != plan[job] {
+                candidates.push((key.to_bits(), at as u32, lane));
+            }
+        };
+        for entry in guide.shortlist(at) {
+            let pool = &instance.pools.all[entry.pool as usize];
+            if entry.cost > allowance && !is_stranded {
+                continue;
+            } else if let ([lane], false) = (&pool.lanes[..], is_stranded) {
+                offer(plan, *lane, entry.cost, random.share());
+                continue;
+            }
+            let ticks: Ticks = instance.problem.duration(job, pool.machine).unwrap_or(0);
+            let fits = |lane: &u32| instance.lanes[*lane as usize].fits(ticks, Some(due));
+            if is_stranded && let Some(lane) = pool.lanes.iter().copied().find(fits) {
+                (plan[job], is_stranded) = (lane, false);
+            }
+            let opens_in_time = |lane: &u32| instance.lanes[*lane as usize].opens + ticks <= due;
+            let open = &pool.lanes[..pool.lanes.partition_point(opens_in_time)];
+            for turn in 0..open.len().min(LANES_OF_POOL) {
+                let lane = open[if open.len() > LANES_OF_POOL { random.below(open.len()) } else { turn }];
+                if fits(&lane) {
+                    offer(plan, lane, entry.cost, random.share());
+                }
+            }
+        }
+        if guide.task.aim == Aim::Weight {
+            offer(plan, OUT, guide.cost(at, OUT), random.share());
+        }
+        if let Some(home) = stage.homes.lane(job)
+            && instance.lanes[home as usize].opens <= due
+        {
+            offer(plan, home, 0.0, 0.0);
+        }
+    }
+    candidates
+}

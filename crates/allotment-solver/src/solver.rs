@@ -1,0 +1,97 @@
+//! The default solver and the exact one.
+
+use allotment_core::{Budget, Outcome, Problem, Refusal, Scheduler};
+
+use crate::WarmStart;
+use crate::exact::MOST_PAIRS;
+use crate::run::{Settings, solve};
+
+/// The default solver, named `auto`.
+///
+/// It makes a greedy pass, prices the machines, anneals among the assignments that the prices
+/// favour, and searches small batches exhaustively. It stops early when it reaches its own bound.
+/// The default budget takes about 0.1 ms for each job, from 20 ms up to a few seconds.
+#[derive(Clone, Debug, Default)]
+pub struct Solver {
+    settings: Settings,
+}
+
+impl Solver {
+    /// A solver with seed 0 that runs on the calling thread.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Sets the seed. A seed, a work budget and a number of threads give one answer on any machine.
+    #[must_use]
+    pub fn with_seed(self, seed: u64) -> Self {
+        Self { settings: Settings { seed, ..self.settings } }
+    }
+
+    /// Prices and searches on this many threads, at most 256, which it starts for each run and joins
+    /// before it returns. Each may spend the whole work budget.
+    #[cfg(feature = "rayon")]
+    #[must_use]
+    pub fn with_threads(self, threads: usize) -> Self {
+        Self { settings: Settings { helpers: threads.clamp(1, 256) - 1, ..self.settings } }
+    }
+
+    /// Schedules the problem. Even without any budget the schedule is valid, and no worse than one
+    /// greedy pass.
+    pub fn solve(&self, problem: &Problem, budget: &Budget) -> Outcome {
+        solve(problem, None, self.settings, budget)
+    }
+
+    /// Schedules the problem from an earlier plan. If that is still valid, the result is no worse.
+    pub fn solve_from(&self, problem: &Problem, start: &WarmStart, budget: &Budget) -> Outcome {
+        solve(problem, Some(start), self.settings, budget)
+    }
+}
+
+impl Scheduler for Solver {
+    fn name(&self) -> &str {
+        "auto"
+    }
+
+    fn schedule(&self, problem: &Problem, budget: &Budget) -> Result<Outcome, Refusal> {
+        Ok(self.solve(problem, budget))
+    }
+}
+
+/// Exhaustive search, named `exact`: the default solver with nine tenths of its budget given to
+/// proving. It settles batches of a few dozen jobs, and its default budget takes about ten seconds.
+#[derive(Clone, Debug, Default)]
+pub struct Exact {
+    seed: u64,
+}
+
+impl Exact {
+    /// The scheduler, with seed 0.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Sets the seed of the local search that finds it good schedules to beat.
+    #[must_use]
+    pub fn with_seed(self, seed: u64) -> Self {
+        Self { seed }
+    }
+}
+
+impl Scheduler for Exact {
+    fn name(&self) -> &str {
+        "exact"
+    }
+
+    fn schedule(&self, problem: &Problem, budget: &Budget) -> Result<Outcome, Refusal> {
+        let (jobs, lanes) = (problem.job_count(), problem.lanes().len());
+        if jobs.saturating_mul(lanes) > MOST_PAIRS {
+            return Err(Refusal::new(format!(
+                "exact search takes at most {MOST_PAIRS} pairs of job and lane, and this batch has \
+                 {jobs} jobs and {lanes} lanes; use the default solver, auto"
+            )));
+        }
+        let settings = Settings { seed: self.seed, is_exact: true, ..Settings::default() };
+        Ok(solve(problem, None, settings, budget))
+    }
+}

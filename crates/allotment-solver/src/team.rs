@@ -1,0 +1,69 @@
+//! The threads of one run.
+
+use allotment_core::Meter;
+use allotment_neural::priced::{Instructions, Sweep};
+
+#[derive(Debug)]
+pub(crate) struct Team {
+    size: usize,
+    /// Started at first need. Without threads the members take turns, with the same result.
+    #[cfg(feature = "rayon")]
+    threads: std::sync::OnceLock<Option<rayon::ThreadPool>>,
+}
+
+impl Team {
+    pub(crate) fn new(helpers: usize) -> Self {
+        Self {
+            size: helpers + 1,
+            #[cfg(feature = "rayon")]
+            threads: std::sync::OnceLock::new(),
+        }
+    }
+
+    pub(crate) fn size(&self) -> usize {
+        self.size
+    }
+
+    #[cfg(feature = "rayon")]
+    fn threads(&self) -> Option<&rayon::ThreadPool> {
+        let start = || rayon::ThreadPoolBuilder::new().num_threads(self.size).build().ok();
+        self.threads.get_or_init(|| (self.size > 1).then(start).flatten()).as_ref()
+    }
+
+    /// Runs `price` with a sweep that uses the whole team.
+    pub(crate) fn with_sweep<T: Send>(&self, price: impl FnOnce(&Sweep) -> T + Send) -> T {
+        let sweep = Sweep::new(Instructions::best());
+        #[cfg(feature = "rayon")]
+        if let Some(threads) = self.threads() {
+            return threads.install(|| price(&sweep.in_parallel()));
+        }
+        price(&sweep)
+    }
+
+    /// Lets each member work with a copy of the meter, and charges the most that one spent.
+    pub(crate) fn each<M: Send, T: Send>(
+        &self,
+        members: &mut [M],
+        meter: &mut Meter,
+        work: impl Fn(&mut M, &mut Meter) -> T + Sync,
+    ) -> Vec<T> {
+        let one = |member: &mut M| {
+            let mut meter = meter.clone();
+            (work(member, &mut meter), meter)
+        };
+        #[cfg(feature = "rayon")]
+        let done = self.threads().map(|threads| {
+            use rayon::prelude::*;
+            threads.install(|| members.par_iter_mut().map(one).collect::<Vec<_>>())
+        });
+        #[cfg(not(feature = "rayon"))]
+        let done = None;
+        let done = done.unwrap_or_else(|| members.iter_mut().map(one).collect::<Vec<_>>());
+        let (results, meters): (Vec<T>, Vec<Meter>) = done.into_iter().unzip();
+        let longest = meters.into_iter().max_by_key(|meter| (meter.spent(), meter.stop_reason().is_some()));
+        if let Some(longest) = longest {
+            *meter = longest;
+        }
+        results
+    }
+}

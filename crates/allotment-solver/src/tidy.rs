@@ -1,0 +1,91 @@
+//! Last touches that cost no weight and no makespan.
+
+use allotment_core::{JobId, Ticks};
+
+use crate::instance::Instance;
+use crate::plan::{OUT, Plan};
+use crate::repair::Gaps;
+use crate::warm_start::Homes;
+
+/// Each pass frees room for the next; few jobs come home after this many.
+const HOME_PASSES: usize = 4;
+
+/// Gives each idle slot a job from a slot that has several, where it ends by the makespan. Idle
+/// machines come first.
+pub(crate) fn use_idle_slots(instance: &Instance, plan: &mut Plan, makespan: Ticks) {
+    let mut first_slot = vec![0];
+    for machine in instance.problem.machines() {
+        first_slot.push(first_slot[first_slot.len() - 1] + machine.slots());
+    }
+    let machine_of = |lane: u32| instance.lanes[lane as usize].machine.index();
+    let slot_of = |lane: u32| first_slot[machine_of(lane)] + instance.lanes[lane as usize].slot;
+    let groupings: [&dyn Fn(u32) -> usize; 2] = [&machine_of, &slot_of];
+    let machines = first_slot.len() - 1;
+    let slots = first_slot[machines];
+    for group_of in groupings.into_iter().take(if slots > machines { 2 } else { 1 }) {
+        let mut counts = vec![0_u32; slots];
+        plan.placed().for_each(|(_, lane)| counts[group_of(lane)] += 1);
+        spread(instance, plan, makespan, group_of, &mut counts);
+    }
+}
+
+fn spread(
+    instance: &Instance,
+    plan: &mut Plan,
+    makespan: Ticks,
+    group_of: &dyn Fn(u32) -> usize,
+    counts: &mut [u32],
+) {
+    let idle_lanes = instance.pools.all.iter().map(|pool| {
+        let idle = |lane: &u32| {
+            counts[group_of(*lane)] == 0 && instance.lanes[*lane as usize].opens <= makespan
+        };
+        pool.lanes.iter().copied().filter(idle).rev().collect()
+    });
+    let mut idle_lanes: Vec<Vec<u32>> = idle_lanes.collect();
+    let mut pools_with_idle = idle_lanes.iter().filter(|lanes| !lanes.is_empty()).count();
+    for job in instance.problem.job_ids() {
+        let (from, due) = (plan[job], instance.due(job).min(makespan));
+        if pools_with_idle == 0 {
+            return;
+        } else if from == OUT || counts[group_of(from)] < 2 {
+            continue;
+        }
+        let mut best = None::<(Ticks, u32)>;
+        instance.for_each_pool(job, |pool, ticks| {
+            let lanes = idle_lanes[pool].iter().rev().map(|&at| (at, &instance.lanes[at as usize]));
+            let place = lanes
+                .take_while(|(_, lane)| lane.opens + ticks <= due)
+                .find(|&(at, lane)| counts[group_of(at)] == 0 && lane.fits(ticks, Some(due)));
+            best = best.into_iter().chain(place.map(|(at, lane)| (lane.opens + ticks, at))).min();
+        });
+        let Some((_, to)) = best else { continue };
+        plan[job] = to;
+        counts[group_of(from)] -= 1;
+        counts[group_of(to)] += 1;
+        let lanes = &mut idle_lanes[instance.pool_of(to)];
+        while lanes.pop_if(|lane| counts[group_of(*lane)] > 0).is_some() {}
+        pools_with_idle -= usize::from(lanes.is_empty());
+    }
+}
+
+/// Moves jobs back to the machines of the warm start wherever they fit by the makespan.
+pub(crate) fn return_home(instance: &Instance, homes: &Homes, plan: &mut Plan, makespan: Ticks) {
+    for _ in 0..HOME_PASSES {
+        let away = plan.placed().filter(|&(job, lane)| homes.is_away(instance, job, lane));
+        let mut away: Vec<JobId> = away.map(|(job, _)| job).collect();
+        instance.sort_by_due(&mut away);
+        let (mut gaps, mut returned) = (Gaps::all(instance, plan, makespan), false);
+        for job in away {
+            let Some(home) = homes.lane(job) else { continue };
+            let ticks = instance.ticks(job, home);
+            if gaps[home as usize].end_with(ticks, instance.due(job)).is_some() {
+                gaps[home as usize].added += ticks;
+                (plan[job], returned) = (home, true);
+            }
+        }
+        if !returned {
+            return;
+        }
+    }
+}
