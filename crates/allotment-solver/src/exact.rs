@@ -123,14 +123,16 @@ impl<'a> Tree<'a> {
             let limits = self.limits(incumbent, node);
             let level = self.levels.get(depth).filter(|_| limits.is_some());
             let option = level.and_then(|level| level.options.get(node.next_option));
-            let (Some(level), Some(&(lane, ticks)), Some((_, horizon))) = (level, option, limits) else {
+            let (Some(level), Some(&(lane, ticks)), Some((_, horizon))) = (level, option, limits)
+            else {
                 if depth == self.levels.len() && limits.is_some() {
                     meter.spend(20 * depth as u64);
                     incumbent.offer(plan.clone());
                     let reached = match self.better {
                         Better::Loss => incumbent.score.loss == proofs.loss,
                         Better::Cost => {
-                            !proofs.is_overloaded() && incumbent.score.cost <= proofs.makespan.into()
+                            !proofs.is_overloaded()
+                                && incumbent.score.cost <= proofs.makespan.into()
                         }
                     };
                     if reached {
@@ -140,20 +142,25 @@ impl<'a> Tree<'a> {
                 path.pop();
                 if let Some(parent) = path.last() {
                     let (lane, ticks) = self.levels[depth - 1].options[parent.next_option - 1];
-                    self.clocks.get_mut(lane as usize).into_iter().for_each(|clock| *clock -= ticks);
+                    self.clocks
+                        .get_mut(lane as usize)
+                        .into_iter()
+                        .for_each(|clock| *clock -= ticks);
                 }
                 continue;
             };
             path[depth].next_option += 1;
             // Jobs that are alike take their options in order, which leaves out mirror images.
             let repeated = self.levels.get(depth + 1).is_some_and(|next| next.repeats);
-            let mut child = Node { next_option: if repeated { node.next_option } else { 0 }, ..node };
+            let mut child =
+                Node { next_option: if repeated { node.next_option } else { 0 }, ..node };
             if lane == OUT {
                 child.loss += level.loss;
             } else {
                 let end = self.clocks[lane as usize] + ticks;
                 let closes = self.instance.lanes[lane as usize].closes;
-                let first_allowed = if level.repeats { plan[self.levels[depth - 1].job] } else { OUT };
+                let first_allowed =
+                    if level.repeats { plan[self.levels[depth - 1].job] } else { OUT };
                 if end > level.due.min(closes).min(horizon) || self.has_twin(lane, first_allowed) {
                     continue;
                 }
@@ -173,8 +180,10 @@ impl<'a> Tree<'a> {
 
     /// Whether an earlier lane, from `first_allowed` on if that is in the same pool, would do the same.
     fn has_twin(&self, lane: u32, first_allowed: u32) -> bool {
-        let same_pool = first_allowed != OUT && self.instance.pool_of(first_allowed) == self.instance.pool_of(lane);
-        let twins = std::iter::successors(self.twins[lane as usize], |&twin| self.twins[twin as usize]);
+        let same_pool = first_allowed != OUT
+            && self.instance.pool_of(first_allowed) == self.instance.pool_of(lane);
+        let twins =
+            std::iter::successors(self.twins[lane as usize], |&twin| self.twins[twin as usize]);
         twins
             .take_while(|&twin| !same_pool || twin >= first_allowed)
             .any(|twin| self.clocks[twin as usize] == self.clocks[lane as usize])
@@ -219,14 +228,23 @@ impl<'a> Tree<'a> {
 }
 
 impl Level {
-    fn new(instance: &Instance, job: JobId, tariff: &Tariff, weight_rate: Option<u64>, horizon: Ticks) -> Self {
+    fn new(
+        instance: &Instance,
+        job: JobId,
+        tariff: &Tariff,
+        weight_rate: Option<u64>,
+        horizon: Ticks,
+    ) -> Self {
         let (due, weight) = (instance.due(job), instance.problem.weight(job));
         let rates = tariff.rates(instance.latest_end(job, horizon));
         let mut options = Vec::new();
         instance.for_each_fit(job, horizon, |pool, ticks| {
             let bill = u128::from(rates[pool]) * u128::from(ticks);
-            let fits = |lane: &&u32| instance.lanes[**lane as usize].fits(ticks, Some(due.min(horizon)));
-            options.extend(instance.pools.all[pool].lanes.iter().filter(fits).map(|&lane| (bill, lane, ticks)));
+            let fits =
+                |lane: &&u32| instance.lanes[**lane as usize].fits(ticks, Some(due.min(horizon)));
+            options.extend(
+                instance.pools.all[pool].lanes.iter().filter(fits).map(|&lane| (bill, lane, ticks)),
+            );
         });
         let demand = options.iter().map(|option| option.0).min().unwrap_or(u128::MAX);
         let shortest = options.iter().map(|option| option.2).min().unwrap_or(Ticks::MAX);

@@ -16,6 +16,7 @@
 #![forbid(unsafe_code)]
 
 mod exact;
+pub mod generate;
 mod greedy;
 mod incumbent;
 mod instance;
@@ -42,6 +43,10 @@ pub use warm_start::WarmStart;
 
 pub(crate) fn knob(name: &str, default: f32) -> f32 {
     static KNOBS: std::sync::OnceLock<Vec<(String, f32)>> = std::sync::OnceLock::new();
-    let knobs = KNOBS.get_or_init(|| std::env::vars().filter_map(|(k, v)| Some((k.strip_prefix("K_")?.to_owned(), v.parse().ok()?))).collect());
+    let knobs = KNOBS.get_or_init(|| {
+        std::env::vars()
+            .filter_map(|(k, v)| Some((k.strip_prefix("K_")?.to_owned(), v.parse().ok()?)))
+            .collect()
+    });
     knobs.iter().find(|knob| knob.0 == name).map_or(default, |knob| knob.1)
 }

@@ -98,7 +98,8 @@ fn min_min(instance: &Instance, clocks: &mut Clocks, plan: &mut Plan, meter: &mu
             return;
         }
     }
-    let duration = |job, pool: usize| instance.problem.duration(job, instance.pools.all[pool].machine);
+    let duration =
+        |job, pool: usize| instance.problem.duration(job, instance.pools.all[pool].machine);
     for (pool, jobs) in waiting.iter_mut().enumerate() {
         if !meter.spend(40 * jobs.len() as u64) {
             return;

@@ -92,7 +92,8 @@ impl Prices {
         let horizon_matters = task.aim == Aim::Makespan
             && (class_ends.len() > 1
                 || instance.lanes.iter().any(|lane| lane.opens > 0 || lane.closes < task.horizon));
-        let most_rounds = if pools * class_ends.len() == 1 && goal == Goal::Fit { 1.0 } else { MOST_ROUNDS };
+        let most_rounds =
+            if pools * class_ends.len() == 1 && goal == Goal::Fit { 1.0 } else { MOST_ROUNDS };
         let (start, mut rounds, mut progress) = (meter.share_used(), 0_u64, 0.0);
         let first_step = f64::from(knob("STEP0", STEPS.0 as f32));
         let last_step = f64::from(knob("STEP1", STEPS.1 as f32));
@@ -138,7 +139,8 @@ fn roughly_first(until: Ticks, demand: f64, mut worth: impl FnMut(Ticks) -> f64)
 /// Groups the deadlines into classes of about equally many jobs. More classes bound more tightly,
 /// but their prices settle more slowly when each has few jobs.
 fn class_ends(instance: &Instance, task: &Task) -> Vec<Ticks> {
-    let most = (task.jobs.len() / (4 * instance.pool_count()).max(1)).clamp(knob("CLASSES", 8.0) as usize, 32);
+    let most = (task.jobs.len() / (4 * instance.pool_count()).max(1))
+        .clamp(knob("CLASSES", 8.0) as usize, 32);
     let mut dues: Vec<Ticks> =
         task.jobs.iter().map(|&job| instance.latest_end(job, task.horizon)).collect();
     dues.sort_unstable();

@@ -89,7 +89,8 @@ pub(crate) fn fill(instance: &Instance, plan: &mut Plan, meter: &mut Meter) {
         return;
     }
     jobs.sort_by_key(|&job| (instance.due(job), std::cmp::Reverse(instance.problem.weight(job))));
-    let without_deadline = jobs.split_off(jobs.partition_point(|&job| instance.due(job) < Ticks::MAX));
+    let without_deadline =
+        jobs.split_off(jobs.partition_point(|&job| instance.due(job) < Ticks::MAX));
     meter.spend(60 * instance.problem.job_count() as u64);
     if !jobs.is_empty() {
         insert_between(instance, &jobs, plan, meter);

@@ -129,7 +129,11 @@ impl<'a> Run<'a> {
 
     fn report(&self) {
         let unplaced = self.incumbent.plan.left_out().count();
-        self.meter.report(Progress::new(self.incumbent.score.makespan, self.proofs.makespan, unplaced));
+        self.meter.report(Progress::new(
+            self.incumbent.score.makespan,
+            self.proofs.makespan,
+            unplaced,
+        ));
     }
 
     /// Offers a valid plan, after placing what else fits in it.
@@ -151,11 +155,13 @@ impl<'a> Run<'a> {
             return;
         }
         let speeds = self.instance.pools.all.iter().map(|pool| {
-            let (work, ticks) = self.instance.problem.machines()[pool.machine.index()].speed().as_ratio();
+            let (work, ticks) =
+                self.instance.problem.machines()[pool.machine.index()].speed().as_ratio();
             work as f64 / ticks as f64
         });
         let fastest = speeds.clone().fold(0.0, f64::max);
-        let tariff = Tariff::flat(Ticks::MAX, speeds.map(|speed| (speed / fastest * 1e9) as u64).collect());
+        let tariff =
+            Tariff::flat(Ticks::MAX, speeds.map(|speed| (speed / fastest * 1e9) as u64).collect());
         let stage_work = 200_000 + 200 * self.instance.problem.job_count() as u64;
         let (plan, random) = (&self.incumbent.plan, &mut self.random);
         let mut balancers: Vec<Balancer> =
@@ -202,7 +208,8 @@ impl<'a> Run<'a> {
     fn guide(&mut self, aim: Aim) -> Option<Guide<'a>> {
         let (instance, task, meter) = (self.instance, self.task(aim), &mut self.meter);
         let share = f64::from(knob("PRICING", PRICING_SHARE as f32));
-        let prices = self.team.with_sweep(|sweep| Prices::find(instance, &task, sweep, share, meter))?;
+        let prices =
+            self.team.with_sweep(|sweep| Prices::find(instance, &task, sweep, share, meter))?;
         if let Some(rate) = prices.weight_rate {
             self.proofs.bound_weight(&prices.tariff, rate, meter);
         }
@@ -222,7 +229,12 @@ impl<'a> Run<'a> {
         while self.goes_on() {
             let (aim, before) = (self.aim(), self.meter.spent());
             let is_new = last_aim.replace((aim, self.loss_if(aim))) != last_aim;
-            if is_new && aim == Aim::Makespan && self.has_all_jobs() && before > 0 && !walkers.is_empty() {
+            if is_new
+                && aim == Aim::Makespan
+                && self.has_all_jobs()
+                && before > 0
+                && !walkers.is_empty()
+            {
                 self.proofs.bound_by_counting(self.incumbent.score.makespan, &mut self.meter);
             }
             if self.incumbent.score.makespan == 0 && aim == Aim::Makespan {
@@ -232,15 +244,25 @@ impl<'a> Run<'a> {
             let Some(guide) = self.guide(aim) else { return };
             if is_new && self.goes_on() {
                 let plan = self.first_plan(&guide, !walkers.is_empty());
-                walkers = (0..self.team.size()).map(|_| Walker::new(plan.clone(), self.random.bits())).collect();
+                walkers = (0..self.team.size())
+                    .map(|_| Walker::new(plan.clone(), self.random.bits()))
+                    .collect();
             }
-            let renew_at = self.meter.spent().saturating_add(12 * (self.meter.spent() - before)).saturating_mul(if is_new { 1 } else { 4 });
+            let renew_at = self
+                .meter
+                .spent()
+                .saturating_add(12 * (self.meter.spent() - before))
+                .saturating_mul(if is_new { 1 } else { 4 });
             let (mut stages, priced) = (0, self.incumbent.score);
             while self.goes_on() && last_aim == Some((self.aim(), self.loss_if(aim))) {
                 self.walk(&guide, &mut walkers, stages);
                 stages += 1;
                 self.search_exhaustively(&guide.prices.tariff, guide.prices.weight_rate);
-                if self.meter.spent() > renew_at && aim == Aim::Makespan && self.incumbent.score != priced && self.horizon_matters(&guide) {
+                if self.meter.spent() > renew_at
+                    && aim == Aim::Makespan
+                    && self.incumbent.score != priced
+                    && self.horizon_matters(&guide)
+                {
                     break;
                 }
             }
@@ -258,7 +280,8 @@ impl<'a> Run<'a> {
 
     /// Whether an earlier horizon rules out pools that the prices counted on.
     fn horizon_matters(&self, guide: &Guide) -> bool {
-        guide.task.jobs.len() < 8 * self.instance.lanes.len() || guide.prices.tariff.class_ends.len() > 1
+        guide.task.jobs.len() < 8 * self.instance.lanes.len()
+            || guide.prices.tariff.class_ends.len() > 1
     }
 
     /// With a makespan of zero only the loss can improve, and only among jobs without weight.
@@ -271,14 +294,18 @@ impl<'a> Run<'a> {
 
     /// Where the walkers start: from the prices, unless the incumbent is the better guess.
     fn first_plan(&mut self, guide: &Guide, has_searched: bool) -> Plan {
-        if self.homes.matter() || (has_searched && guide.task.aim == Aim::Makespan && self.proofs.is_overloaded()) {
+        if self.homes.matter()
+            || (has_searched && guide.task.aim == Aim::Makespan && self.proofs.is_overloaded())
+        {
             let mut plan = Plan::empty(self.instance.problem);
             guide.task.jobs.iter().for_each(|&job| plan[job] = self.incumbent.plan[job]);
             return plan;
         }
         let plan = guide.first_plan(&mut self.meter);
         let mut valid = plan.clone();
-        if self.instance.problem.has_deadlines() || self.instance.lanes.iter().any(|lane| lane.closes < Ticks::MAX) {
+        if self.instance.problem.has_deadlines()
+            || self.instance.lanes.iter().any(|lane| lane.closes < Ticks::MAX)
+        {
             repair::drop_late(self.instance, &mut valid, &mut self.meter);
         }
         self.offer(valid);
@@ -292,24 +319,33 @@ impl<'a> Run<'a> {
             Aim::Complete | Aim::Weight => self.proofs.hopeless.weight(),
         };
         let (floor, horizon) = match task.aim {
-            Aim::Makespan if self.has_all_jobs() => (guide.floor.max(self.proofs.makespan), best.makespan.saturating_sub(1)),
+            Aim::Makespan if self.has_all_jobs() => {
+                (guide.floor.max(self.proofs.makespan), best.makespan.saturating_sub(1))
+            }
             Aim::Makespan => (guide.floor, best.makespan.saturating_sub(1)),
             Aim::Complete | Aim::Weight => (self.proofs.loss.weight() - fixed_loss, Ticks::MAX),
         };
-        let mut stage = Stage { guide, homes: self.homes, best, fixed_loss, floor, horizon, work: 0 };
+        let mut stage =
+            Stage { guide, homes: self.homes, best, fixed_loss, floor, horizon, work: 0 };
         let size = (task.jobs.len() + self.instance.lanes.len()) as u64;
         stage.work = match stage.is_about_loads() {
             true => knob("STAGE", 4000.0) as u64 * size,
             // Weights start afresh with each draw, so later stages get longer.
-            false => knob("D_STAGE", 5000.0) as u64 * size * u64::from(stages + 1).min(knob("D_LONGEST", 16.0) as u64),
+            false => {
+                knob("D_STAGE", 5000.0) as u64
+                    * size
+                    * u64::from(stages + 1).min(knob("D_LONGEST", 16.0) as u64)
+            }
         };
         if task.aim == Aim::Makespan && best.makespan <= floor {
             // Only exhaustive search can find other jobs or fewer moves.
-            self.is_settled = !self.can_search_exhaustively() || self.proofs.jobs.len() > SMALL_BATCH;
+            self.is_settled =
+                !self.can_search_exhaustively() || self.proofs.jobs.len() > SMALL_BATCH;
             self.meter.spend(stage.work);
             return;
         }
-        let found = self.team.each(walkers, &mut self.meter, |walker, meter| walker.walk(&stage, meter));
+        let found =
+            self.team.each(walkers, &mut self.meter, |walker, meter| walker.walk(&stage, meter));
         let mut leader = None;
         for (at, plan) in found.into_iter().enumerate() {
             let before = self.incumbent.score;
@@ -319,7 +355,9 @@ impl<'a> Run<'a> {
         if self.homes.matter() && task.aim == Aim::Makespan {
             // A walker that strays only piles up moves.
             let plan = self.first_plan(guide, true);
-            walkers.iter_mut().for_each(|walker| *walker = Walker::new(plan.clone(), self.random.bits()));
+            walkers
+                .iter_mut()
+                .for_each(|walker| *walker = Walker::new(plan.clone(), self.random.bits()));
         } else if let Some(leader) = leader.filter(|_| walkers.len() > 1) {
             let leader = walkers[leader].clone();
             walkers.iter_mut().for_each(|walker| walker.follow(&leader));
@@ -339,7 +377,8 @@ impl<'a> Run<'a> {
             _ => spent / 128,
         };
         let preparation = 40 * (jobs * self.instance.lanes.len()) as u64;
-        if work < 2 * self.exhaustive_work.max(preparation) && (jobs > SMALL_BATCH || self.exhaustive_work > 0)
+        if work < 2 * self.exhaustive_work.max(preparation)
+            && (jobs > SMALL_BATCH || self.exhaustive_work > 0)
             || !self.can_search_exhaustively()
         {
             return;
@@ -356,9 +395,18 @@ impl<'a> Run<'a> {
                 return;
             }
             let (jobs, prices) = (&self.proofs.jobs, (tariff, weight_rate));
-            let tree = Tree::new(self.instance, self.homes, jobs, prices, (better, horizon), &mut self.meter);
+            let tree = Tree::new(
+                self.instance,
+                self.homes,
+                jobs,
+                prices,
+                (better, horizon),
+                &mut self.meter,
+            );
             let (incumbent, work) = (&mut self.incumbent, self.exhaustive_work);
-            if !tree.is_some_and(|mut tree| tree.search(incumbent, &self.proofs, work, &mut self.meter)) {
+            if !tree
+                .is_some_and(|mut tree| tree.search(incumbent, &self.proofs, work, &mut self.meter))
+            {
                 return;
             }
             self.record_exhaustive_proof(better);
@@ -394,7 +442,8 @@ impl<'a> Run<'a> {
         if !self.homes.matter() {
             tidy::use_idle_slots(self.instance, &mut plan, score.makespan);
         }
-        let outcome = self.proofs.attach(Outcome::new(plan.schedule(self.instance.problem), &self.meter));
+        let outcome =
+            self.proofs.attach(Outcome::new(plan.schedule(self.instance.problem), &self.meter));
         if is_finished { outcome.with_stop_reason(StopReason::Finished) } else { outcome }
     }
 }

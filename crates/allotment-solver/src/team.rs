@@ -60,7 +60,8 @@ impl Team {
         let done = None;
         let done = done.unwrap_or_else(|| members.iter_mut().map(one).collect::<Vec<_>>());
         let (results, meters): (Vec<T>, Vec<Meter>) = done.into_iter().unzip();
-        let longest = meters.into_iter().max_by_key(|meter| (meter.spent(), meter.stop_reason().is_some()));
+        let longest =
+            meters.into_iter().max_by_key(|meter| (meter.spent(), meter.stop_reason().is_some()));
         if let Some(longest) = longest {
             *meter = longest;
         }

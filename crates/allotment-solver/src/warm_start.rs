@@ -37,8 +37,10 @@ impl WarmStart {
             let deadline = instance.problem.deadline(entry.job);
             let lanes = instance.problem.lanes_of(entry.machine);
             // Lanes come by window, so those of the window that held the job start here.
-            let first = instance.lanes[lanes.clone()].partition_point(|lane| lane.closes < entry.end);
-            let (earlier, later) = (lanes.start..lanes.start + first, lanes.start + first..lanes.end);
+            let first =
+                instance.lanes[lanes.clone()].partition_point(|lane| lane.closes < entry.end);
+            let (earlier, later) =
+                (lanes.start..lanes.start + first, lanes.start + first..lanes.end);
             let fits = |at: &usize| instance.lanes[*at].fits(ticks, deadline);
             let mut fitting = later.chain(earlier.rev()).filter(fits);
             let same_slot = fitting.clone().find(|&at| instance.lanes[at].slot == entry.slot);

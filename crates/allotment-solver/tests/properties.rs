@@ -2,8 +2,10 @@
 
 mod common;
 
-use allotment_core::{Budget, Outcome, Problem, Schedule, Scheduler, Status, StopReason, verify, verify_outcome};
-use allotment_neural::hysteresis::Hysteresis;
+use allotment_core::{
+    Budget, Outcome, Problem, Schedule, Scheduler, Status, StopReason, verify, verify_outcome,
+};
+use allotment_neural::Hysteresis;
 use allotment_solver::{Exact, ListHeuristic, Solver, WarmStart, run_late};
 use common::{best_schedule, every_schedule, problems, rank, seeded, tiny_problems};
 use proptest::prelude::*;
@@ -22,7 +24,10 @@ fn budgets() -> impl Strategy<Value = Budget> {
 
 fn scrambled(problem: &Problem, seed: usize) -> Schedule {
     Schedule::from_lanes(problem, |job| {
-        Some((seed >> (job.index() % 16)).wrapping_mul(job.index() + 1) % (problem.lanes().len() + 1))
+        Some(
+            (seed >> (job.index() % 16)).wrapping_mul(job.index() + 1)
+                % (problem.lanes().len() + 1),
+        )
     })
 }
 

@@ -53,7 +53,8 @@ impl<'a> Proofs<'a> {
         let certificate = self.certify(Claim::Infeasible, Evidence::Job(first));
         self.conflict = Some((self.conflict_of(vec![first]), Some(certificate)));
         let claim = Claim::WeightAtMost(instance.problem.total_weight() - self.loss.weight());
-        self.weight_certificate = Some(self.certify(claim, Evidence::PricesAndWeightRate(vec![], 1)));
+        self.weight_certificate =
+            Some(self.certify(claim, Evidence::PricesAndWeightRate(vec![], 1)));
     }
 
     /// Bounds the makespan, which a plan with every job shows to be at most `ceiling`.
@@ -94,17 +95,22 @@ impl<'a> Proofs<'a> {
     /// Jobs that are given as work need that much from the machines, at their speeds.
     fn bound_by_work(&mut self, ceiling: Ticks) {
         let (instance, problem) = (self.instance, self.instance.problem);
-        let work: u128 = self.jobs.iter().filter_map(|&job| problem.work(job)).map(u128::from).sum();
+        let work: u128 =
+            self.jobs.iter().filter_map(|&job| problem.work(job)).map(u128::from).sum();
         if work == 0 {
             return;
         }
         let enough = |time| {
-            let done = problem.machine_ids().zip(problem.machines()).try_fold(0_u128, |sum, (id, machine)| {
-                let rooms = problem.lanes_of(id).map(|lane| instance.lane_room(lane as u32, time));
-                let (done, taken) = machine.speed().as_ratio();
-                let scaled = rooms.map(u128::from).sum::<u128>().checked_mul(done.into())?;
-                sum.checked_add(scaled / u128::from(taken))
-            });
+            let done = problem.machine_ids().zip(problem.machines()).try_fold(
+                0_u128,
+                |sum, (id, machine)| {
+                    let rooms =
+                        problem.lanes_of(id).map(|lane| instance.lane_room(lane as u32, time));
+                    let (done, taken) = machine.speed().as_ratio();
+                    let scaled = rooms.map(u128::from).sum::<u128>().checked_mul(done.into())?;
+                    sum.checked_add(scaled / u128::from(taken))
+                },
+            );
             done.is_none_or(|done| done >= work)
         };
         self.raise_makespan(first_time(0, ceiling, enough), || Evidence::TotalWork);
@@ -135,7 +141,8 @@ impl<'a> Proofs<'a> {
             if needed > room {
                 let prices = Tariff::flat(due, vec![1; instance.pool_count()]).by_machine(instance);
                 jobs.truncate(count);
-                return self.record_overload(self.conflict_of(jobs), Some(Evidence::Prices(prices)));
+                return self
+                    .record_overload(self.conflict_of(jobs), Some(Evidence::Prices(prices)));
             }
         }
     }

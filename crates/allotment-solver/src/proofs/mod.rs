@@ -41,7 +41,8 @@ impl Proofs<'_> {
     pub(crate) fn raise_makespan(&mut self, bound: Ticks, evidence: impl FnOnce() -> Evidence) {
         if bound > self.makespan {
             self.makespan = bound;
-            self.makespan_certificate = Some(self.certify(Claim::MakespanAtLeast(bound), evidence()));
+            self.makespan_certificate =
+                Some(self.certify(Claim::MakespanAtLeast(bound), evidence()));
         }
     }
 

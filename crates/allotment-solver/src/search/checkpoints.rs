@@ -108,7 +108,8 @@ impl Checkpoints {
     /// Moves every checkpoint that lies after the horizon to it.
     pub(super) fn set_horizon(&mut self, horizon: Ticks) {
         let before = std::mem::replace(&mut self.horizon, horizon);
-        for at in self.times.partition_point(|&time| time <= horizon.min(before))..self.times.len() {
+        for at in self.times.partition_point(|&time| time <= horizon.min(before))..self.times.len()
+        {
             let time = self.times[at];
             let old_room = (time.min(before).saturating_sub(self.opens) / self.unit) as i32;
             let lost = old_room - self.room(time);
@@ -131,8 +132,10 @@ impl Checkpoints {
         let skipped = enters.first.min(leaves.first) as usize / WIDTH;
         for (at, block) in self.blocks.iter().enumerate().skip(skipped) {
             for (place, sum) in sums.iter_mut().enumerate() {
-                let (checkpoint, excess) = ((at * WIDTH) as i32 + place as i32, block.excess[place]);
-                let after = excess.wrapping_add(enters.size_at(checkpoint) - leaves.size_at(checkpoint));
+                let (checkpoint, excess) =
+                    ((at * WIDTH) as i32 + place as i32, block.excess[place]);
+                let after =
+                    excess.wrapping_add(enters.size_at(checkpoint) - leaves.size_at(checkpoint));
                 *sum += block.weight[place] * (after.max(0) - excess.max(0)) as f32;
             }
         }
@@ -156,8 +159,13 @@ impl Checkpoints {
             }
         }
         let checkpoint = worst.into_iter().fold(0, i32::max) & positions;
-        let (block, place) = (&self.blocks[checkpoint as usize / WIDTH], checkpoint as usize % WIDTH);
-        (checkpoint, block.excess[place].wrapping_add(enters.size_at(checkpoint)), block.weight[place])
+        let (block, place) =
+            (&self.blocks[checkpoint as usize / WIDTH], checkpoint as usize % WIDTH);
+        (
+            checkpoint,
+            block.excess[place].wrapping_add(enters.size_at(checkpoint)),
+            block.weight[place],
+        )
     }
 
     #[inline(always)]
@@ -167,11 +175,13 @@ impl Checkpoints {
         for (at, block) in self.blocks.iter_mut().enumerate() {
             for (place, (excess, worst)) in block.excess.iter_mut().zip(&mut worst).enumerate() {
                 let checkpoint = (at * WIDTH) as i32 + place as i32;
-                *excess = excess.wrapping_add(enters.size_at(checkpoint) - leaves.size_at(checkpoint));
+                *excess =
+                    excess.wrapping_add(enters.size_at(checkpoint) - leaves.size_at(checkpoint));
                 *worst = (*worst).max(*excess);
             }
         }
-        self.is_late = worst.into_iter().fold(0, i32::max) > 0 || self.claimed > i64::from(i32::MAX / 4);
+        self.is_late =
+            worst.into_iter().fold(0, i32::max) > 0 || self.claimed > i64::from(i32::MAX / 4);
     }
 
     /// Multiplies the weights of the checkpoints that are passed by `grow` and the others by

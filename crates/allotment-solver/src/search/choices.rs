@@ -200,7 +200,8 @@ fn candidates(
             let opens_in_time = |lane: &u32| instance.lanes[*lane as usize].opens + ticks <= due;
             let open = &pool.lanes[..pool.lanes.partition_point(opens_in_time)];
             for turn in 0..open.len().min(LANES_OF_POOL) {
-                let lane = open[if open.len() > LANES_OF_POOL { random.below(open.len()) } else { turn }];
+                let lane =
+                    open[if open.len() > LANES_OF_POOL { random.below(open.len()) } else { turn }];
                 if fits(&lane) {
                     offer(plan, lane, entry.cost, random.share());
                 }

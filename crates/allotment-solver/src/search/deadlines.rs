@@ -131,19 +131,25 @@ impl<'a> Annealer<'a> {
             dues[lane].push(due(choices.jobs[choice.job as usize], lane));
         }
         let (start, spread) = (knob("D_W0", 0.5), knob("D_SPREAD", 0.5));
-        let lanes = dues.into_iter().enumerate().map(|(at, mut dues)| match instance.lanes.get(at) {
-            Some(lane) => {
-                dues.sort_unstable();
-                dues.dedup();
-                let share = start / libm::powf(dues.len().max(1) as f32, spread);
-                let rate = |due| guide.rate(instance.pool_of(at as u32), due) * share;
-                Checkpoints::new(lane.opens, instance.grain, dues, rate)
-            }
-            None => {
-                let grain = jobs.iter().map(|&job| instance.problem.weight(job)).fold(0, common_divisor);
-                Checkpoints::new(0, grain.max(1), dues, |_| guide.weight_cost * start * knob("D_OUTW", 1.0))
-            }
-        });
+        let lanes =
+            dues.into_iter().enumerate().map(|(at, mut dues)| match instance.lanes.get(at) {
+                Some(lane) => {
+                    dues.sort_unstable();
+                    dues.dedup();
+                    let share = start / libm::powf(dues.len().max(1) as f32, spread);
+                    let rate = |due| guide.rate(instance.pool_of(at as u32), due) * share;
+                    Checkpoints::new(lane.opens, instance.grain, dues, rate)
+                }
+                None => {
+                    let grain = jobs
+                        .iter()
+                        .map(|&job| instance.problem.weight(job))
+                        .fold(0, common_divisor);
+                    Checkpoints::new(0, grain.max(1), dues, |_| {
+                        guide.weight_cost * start * knob("D_OUTW", 1.0)
+                    })
+                }
+            });
         let (mut lanes, mut loads) = (lanes.collect::<Vec<_>>(), vec![0; out + 1]);
         let mut work = 60 * (choices.all.len() + jobs.len()) as u64;
         for (job, at, size) in held() {
@@ -209,7 +215,10 @@ impl<'a> Annealer<'a> {
                 stage.guide.allowance(target)
             }
         };
-        self.temperature = self.heat.min(knob("D_GAPHEAT", 0.1) * waste / out as f32).max(knob("D_COLDEST", 0.001));
+        self.temperature = self
+            .heat
+            .min(knob("D_GAPHEAT", 0.1) * waste / out as f32)
+            .max(knob("D_COLDEST", 0.001));
         self.late_lanes = self.lanes.iter().filter(|lane| lane.is_late).count();
         self.work += self.lanes.iter().map(|lane| 20 + lane.count() as u64).sum::<u64>();
     }
@@ -277,7 +286,8 @@ impl<'a> Annealer<'a> {
         for member in members[skipped..].iter().take(MOST_PUSHED) {
             self.work += 2;
             let left = excess - member.claim.size_at(checkpoint);
-            let rough = weight * ((left.max(0) - already) as f32 + self.tuning.under * (-left).max(0) as f32);
+            let rough = weight
+                * ((left.max(0) - already) as f32 + self.tuning.under * (-left).max(0) as f32);
             if cost + member.least_rise + rough >= best {
                 continue;
             }
@@ -289,13 +299,15 @@ impl<'a> Annealer<'a> {
             let held_cost = self.choices.held_by(member.job).cost;
             for onward in self.choices.of_job(member.job) {
                 self.work += 4;
-                let (next, claim) = (&self.choices.all[onward as usize], self.claims[onward as usize]);
+                let (next, claim) =
+                    (&self.choices.all[onward as usize], self.claims[onward as usize]);
                 let so_far = so_far + next.cost - held_cost;
                 if so_far >= best || next.lane == to.lane {
                     continue;
                 }
                 let lane = &self.lanes[next.lane as usize];
-                let (undone, leaves) = if next.lane == from.lane { (relief, leaves) } else { (0.0, Claim::NONE) };
+                let (undone, leaves) =
+                    if next.lane == from.lane { (relief, leaves) } else { (0.0, Claim::NONE) };
                 self.work += 4 + lane.work_from(claim.first.min(leaves.first));
                 let total = so_far - undone + lane.change(claim, leaves);
                 if total < best {
@@ -331,7 +343,9 @@ impl<'a> Annealer<'a> {
         self.loads[from.lane as usize] -= from.size;
         self.loads[to.lane as usize] += to.size;
         let enters = self.claims[choice as usize];
-        for (lane, enters, leaves) in [(from.lane, Claim::NONE, leaves), (to.lane, enters, Claim::NONE)] {
+        for (lane, enters, leaves) in
+            [(from.lane, Claim::NONE, leaves), (to.lane, enters, Claim::NONE)]
+        {
             let lane = &mut self.lanes[lane as usize];
             self.late_lanes -= usize::from(lane.is_late);
             lane.apply(enters, leaves);
@@ -344,10 +358,15 @@ impl<'a> Annealer<'a> {
     fn enlist(&mut self, job: u32) {
         let (held, choice) = (self.choices.held[job as usize], self.choices.held_by(job));
         let others = self.choices.of_job(job).filter(|&other| other != held);
-        let least = others.map(|other| self.choices.all[other as usize].cost).fold(f32::MAX, f32::min);
+        let least =
+            others.map(|other| self.choices.all[other as usize].cost).fold(f32::MAX, f32::min);
         let members = &mut self.members[choice.lane as usize];
         self.places[job as usize] = members.len() as u32;
-        members.push(Member { job, claim: self.claims[held as usize], least_rise: least - choice.cost });
+        members.push(Member {
+            job,
+            claim: self.claims[held as usize],
+            least_rise: least - choice.cost,
+        });
     }
 
     #[inline(always)]

@@ -67,9 +67,13 @@ impl Exits {
             (first, 0)
         });
         let of_lane = of_lane.collect();
-        let priced = choices.all.iter().map(|choice| choice.size as f32 * rates[choice.lane as usize]);
+        let priced =
+            choices.all.iter().map(|choice| choice.size as f32 * rates[choice.lane as usize]);
         let mut exits = Self {
-            blocks: vec![Block { freed: [0.0; WIDTH], rise: [f32::INFINITY; WIDTH] }; total / WIDTH],
+            blocks: vec![
+                Block { freed: [0.0; WIDTH], rise: [f32::INFINITY; WIDTH] };
+                total / WIDTH
+            ],
             arrivals: vec![Arrival::default(); total],
             position: vec![0; choices.all.len()],
             priced: priced.collect(),
@@ -110,7 +114,8 @@ impl Exits {
         let (first, count) = &mut self.of_lane[choices.held_by(job).lane as usize];
         for choice in choices.of_job(job).filter(|&choice| choice != held) {
             *count -= 1;
-            let (exit, last) = (self.position[choice as usize] as usize, (*first + *count) as usize);
+            let (exit, last) =
+                (self.position[choice as usize] as usize, (*first + *count) as usize);
             let block = &self.blocks[last / WIDTH];
             let (freed, rise) = (block.freed[last % WIDTH], block.rise[last % WIDTH]);
             let block = &mut self.blocks[exit / WIDTH];

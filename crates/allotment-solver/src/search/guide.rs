@@ -95,7 +95,8 @@ impl<'a> Guide<'a> {
         let unit = if mean > 0.0 { (1.0 / mean) as f32 } else { 1.0 };
         let weights = task.jobs.iter().map(|&job| instance.problem.weight(job));
         let lightest = weights.filter(|&weight| weight > 0).min().unwrap_or(1);
-        let weight_cost = prices.weight_rate.map_or(1.0 / lightest as f32, |rate| rate as f32 * unit);
+        let weight_cost =
+            prices.weight_rate.map_or(1.0 / lightest as f32, |rate| rate as f32 * unit);
         let mut guide = Self {
             instance,
             task,
@@ -169,7 +170,8 @@ impl<'a> Guide<'a> {
         let lateness = knob("START_LATE", 0.3);
         for at in order {
             let (job, mut best) = (jobs[at], None);
-            let mut least = if self.task.aim == Aim::Weight { self.cost(at, OUT) } else { f32::MAX };
+            let mut least =
+                if self.task.aim == Aim::Weight { self.cost(at, OUT) } else { f32::MAX };
             meter.spend(4 * APPEND_WORK);
             for entry in self.shortlist(at) {
                 if entry.cost > least + TIE_BAND * self.least[at] {

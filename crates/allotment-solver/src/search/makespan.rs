@@ -87,8 +87,14 @@ pub(super) fn search(stage: &Stage, walker: &mut Walker, meter: &mut Meter) -> O
     let wanted = knob("ARCS", 8.0) as f64 * libm::sqrt((guide.task.jobs.len() * lanes) as f64);
     let strain = knob("STRAIN", 3.0);
     let pressure = |lane: u32| (walker.weights[lane as usize] / strain).max(1.0);
-    let choices =
-        Choices::draw(stage, &mut walker.plan, wanted as usize, pressure, &mut walker.random, meter);
+    let choices = Choices::draw(
+        stage,
+        &mut walker.plan,
+        wanted as usize,
+        pressure,
+        &mut walker.random,
+        meter,
+    );
     let rates: Vec<f32> =
         (0..lanes).map(|lane| guide.rate(instance.pool_of(lane as u32), Ticks::MAX)).collect();
     let loads = walker.plan.loads(instance).into_iter();
@@ -146,7 +152,8 @@ impl WithSimd for Run<'_, '_> {
     #[inline(always)]
     fn with_simd<S: Simd>(self, _: S) {
         let Self { annealer, meter } = self;
-        let (until, floor) = (meter.spent().saturating_add(annealer.stage.work), annealer.stage.floor);
+        let (until, floor) =
+            (meter.spent().saturating_add(annealer.stage.work), annealer.stage.floor);
         annealer.aim();
         annealer.record();
         while annealer.ceiling > floor && meter.spent() < until {
@@ -195,7 +202,8 @@ impl Annealer<'_> {
             return;
         }
         let lanes = self.stage.guide.instance.lanes.iter().zip(&self.loads);
-        let ends = lanes.filter(|(_, load)| load.ticks > 0).map(|(lane, load)| lane.opens + load.ticks);
+        let ends =
+            lanes.filter(|(_, load)| load.ticks > 0).map(|(lane, load)| lane.opens + load.ticks);
         self.ceiling = ends.max().unwrap_or(0);
         let cost = self.stage.homes.cost(self.ceiling, self.choices.moves);
         if cost < self.best_cost {
@@ -257,7 +265,8 @@ impl Annealer<'_> {
             self.work += 22;
             for at in first as usize / WIDTH..((first + count) as usize).div_ceil(WIDTH) {
                 let block = &self.exits.blocks[at];
-                let mut bits = block.promising(here.excess, here.weight, self.tuning.under, best - cost);
+                let mut bits =
+                    block.promising(here.excess, here.weight, self.tuning.under, best - cost);
                 self.work += 3;
                 while bits != 0 {
                     let place = bits.trailing_zeros() as usize % WIDTH;
@@ -269,17 +278,21 @@ impl Annealer<'_> {
                     }
                     let there = self.pressures[arrival.lane as usize];
                     let so_far = cost + block.rise[place] + here.penalty_with(-block.freed[place]);
-                    let total = so_far + there.penalty_with(arrival.taken) - there.penalty_with(0.0);
+                    let total =
+                        so_far + there.penalty_with(arrival.taken) - there.penalty_with(0.0);
                     if total < best {
                         (best, best_links, best_last) = (total, links, arrival.choice);
                     }
-                    let promise = so_far + self.tuning.under * positive(block.freed[place] - here.excess);
+                    let promise =
+                        so_far + self.tuning.under * positive(block.freed[place] - here.excess);
                     if promise < next_promise {
                         (next, next_promise) = (Some((at * WIDTH + place, so_far)), promise);
                     }
                 }
             }
-            let Some(next) = next.filter(|_| links + 1 < self.tuning.links && best >= limit) else { break };
+            let Some(next) = next.filter(|_| links + 1 < self.tuning.links && best >= limit) else {
+                break;
+            };
             (exit, cost) = next;
             freed = self.exits.departure(exit).0;
         }

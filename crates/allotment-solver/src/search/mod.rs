@@ -42,7 +42,9 @@ impl Stage<'_> {
     /// What a tick of makespan is worth in reduced costs.
     fn tick_cost(&self) -> f32 {
         let (instance, time) = (self.guide.instance, self.guide.floor);
-        let open = (0..).zip(instance.lanes).filter(|(_, lane)| (lane.opens..=lane.closes).contains(&time));
+        let open = (0..)
+            .zip(instance.lanes)
+            .filter(|(_, lane)| (lane.opens..=lane.closes).contains(&time));
         open.map(|(lane, _)| self.guide.rate(instance.pool_of(lane), Ticks::MAX)).sum()
     }
 }

@@ -19,7 +19,8 @@ impl Uniform<'_> {
         largest.iter().for_each(|job| sums.push(sums[sums.len() - 1] + u128::from(job.0)));
         let total: u128 = self.jobs.iter().map(|job| u128::from(job.0)).sum();
         let could_fit = |time| {
-            let mut rooms: Vec<u128> = (0..lanes as u32).map(|lane| self.work_by(lane, time)).collect();
+            let mut rooms: Vec<u128> =
+                (0..lanes as u32).map(|lane| self.work_by(lane, time)).collect();
             rooms.sort_unstable_by(|a, b| b.cmp(a));
             fits_the_roomiest(&rooms, &sums)
                 && rooms.iter().copied().fold(0, u128::saturating_add) >= total

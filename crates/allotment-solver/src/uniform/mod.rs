@@ -66,7 +66,8 @@ impl<'a> Uniform<'a> {
     fn fill_the_emptiest(&self, plan: &mut Plan, meter: &mut Meter) {
         let total = self.jobs.iter().map(|job| u128::from(job.0)).sum();
         let level = self.time_for(total, 0..self.speeds.len() as u32);
-        let rooms = (0..self.speeds.len() as u32).map(|lane| (self.work_by(lane, level) as i128, lane));
+        let rooms =
+            (0..self.speeds.len() as u32).map(|lane| (self.work_by(lane, level) as i128, lane));
         let mut rooms: BinaryHeap<(i128, u32)> = rooms.collect();
         for &(size, job) in &self.jobs {
             if let Some(mut emptiest) = rooms.peek_mut() {

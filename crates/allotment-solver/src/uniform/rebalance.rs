@@ -70,11 +70,14 @@ impl<'a> Balancer<'a> {
         let (until, lanes) = (meter.spent().saturating_add(work), self.loads.len());
         let stir_share = knob("U_STIR", 0.5);
         while self.makespan() > floor && lanes > 1 && meter.spent() < until && meter.spend(250) {
-            let (Some(&(_, emptiest)), Some(&(makespan, last))) = (self.by_end.first(), self.by_end.last())
+            let (Some(&(_, emptiest)), Some(&(makespan, last))) =
+                (self.by_end.first(), self.by_end.last())
             else {
                 return;
             };
-            let other = |random: &mut Random, lane: u32| (lane + 1 + random.below(lanes - 1) as u32) % lanes as u32;
+            let other = |random: &mut Random, lane: u32| {
+                (lane + 1 + random.below(lanes - 1) as u32) % lanes as u32
+            };
             if self.failures > lanes / 4 && self.random.share() < stir_share {
                 // Stuck: other lanes trade jobs, which changes what they can offer the last one.
                 let first = self.random.below(lanes) as u32;
@@ -88,7 +91,9 @@ impl<'a> Balancer<'a> {
                 true => emptiest,
                 false => other(&mut self.random, last),
             };
-            let count = (8 + 2 * self.random.below(1 + self.failures / 2)).min(knob("U_MOST", MOST_SHARED as f32) as usize);
+            let count =
+                (8 + 2 * self.random.below(1 + self.failures / 2))
+                    .min(knob("U_MOST", MOST_SHARED as f32) as usize);
             self.share_out([last, partner], count, None, meter);
             let improved = self.end(last).max(self.end(partner)) < makespan;
             self.failures = if improved { self.failures / 2 } else { self.failures + 1 };
@@ -108,7 +113,11 @@ impl<'a> Balancer<'a> {
     }
 
     fn end(&self, lane: u32) -> Ticks {
-        if self.members[lane as usize].is_empty() { 0 } else { self.opens(lane) + self.loads[lane as usize] }
+        if self.members[lane as usize].is_empty() {
+            0
+        } else {
+            self.opens(lane) + self.loads[lane as usize]
+        }
     }
 
     fn add(&mut self, lane: u32, at: u32) {
@@ -119,7 +128,13 @@ impl<'a> Balancer<'a> {
     /// Takes up to `count` random jobs from two lanes and puts them back so that the later lane ends
     /// first. With a limit and a lean, the lanes are instead made uneven by that share of what the
     /// limit allows.
-    fn share_out(&mut self, pair: [u32; 2], count: usize, uneven: Option<(Ticks, f32)>, meter: &mut Meter) {
+    fn share_out(
+        &mut self,
+        pair: [u32; 2],
+        count: usize,
+        uneven: Option<(Ticks, f32)>,
+        meter: &mut Meter,
+    ) {
         let ends = pair.map(|lane| self.end(lane));
         for (lane, end) in pair.into_iter().zip(ends) {
             self.by_end.remove(&(end, lane));
@@ -152,7 +167,13 @@ impl<'a> Balancer<'a> {
     }
 
     /// Which shared jobs go to the first lane, if both can end by the limit.
-    fn best_split(&mut self, pair: [u32; 2], handicap: Ticks, limit: Ticks, meter: &mut Meter) -> Option<u32> {
+    fn best_split(
+        &mut self,
+        pair: [u32; 2],
+        handicap: Ticks,
+        limit: Ticks,
+        meter: &mut Meter,
+    ) -> Option<u32> {
         let mut starts = pair.map(|lane| self.opens(lane) + self.loads[lane as usize]);
         self.halves.iter_mut().for_each(|half| {
             half.clear();
@@ -161,7 +182,11 @@ impl<'a> Balancer<'a> {
         for place in 0..self.shared.len() {
             let [first, second] = pair.map(|lane| self.ticks(lane, self.shared[place]));
             starts[1] += second;
-            extend_sorted(&mut self.halves[place % 2], (first, second, 1 << place), &mut self.merged);
+            extend_sorted(
+                &mut self.halves[place % 2],
+                (first, second, 1 << place),
+                &mut self.merged,
+            );
         }
         let [low, high] = &self.halves;
         meter.spend(14 * (low.len() + high.len()) as u64 + 20 * self.shared.len() as u64);

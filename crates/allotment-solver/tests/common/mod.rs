@@ -12,7 +12,12 @@ use proptest::test_runner::RngSeed;
 
 pub(crate) fn seeded(cases: u32) -> ProptestConfig {
     let cases = cases * std::env::var("MORE_CASES").map_or(1, |times| times.parse().unwrap());
-    ProptestConfig { cases, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..<_>::default() }
+    ProptestConfig {
+        cases,
+        rng_seed: RngSeed::Fixed(7),
+        failure_persistence: None,
+        ..<_>::default()
+    }
 }
 
 /// Which features a problem may use. Each is off in some problems, as solvers take other paths then.
@@ -40,7 +45,10 @@ fn machine(features: Features, span: Ticks) -> impl Strategy<Value = Machine> {
                 edges.sort_unstable();
                 edges.insert(0, if stays { 0 } else { edges.first().map_or(0, |first| first / 2) });
                 let windows = edges.chunks(2).map(|edge| {
-                    Window::new(edge[0] * features.scale, edge.get(1).map(|end| end * features.scale + 1 % features.scale))
+                    Window::new(
+                        edge[0] * features.scale,
+                        edge.get(1).map(|end| end * features.scale + 1 % features.scale),
+                    )
                 });
                 let mut end = 0;
                 machine = machine.with_windows(windows.filter(|window| {
@@ -50,7 +58,8 @@ fn machine(features: Features, span: Ticks) -> impl Strategy<Value = Machine> {
                 }));
             }
             if features.busy {
-                machine = machine.with_busy_until(busy.iter().take(slots).map(|busy| busy * features.scale));
+                machine = machine
+                    .with_busy_until(busy.iter().take(slots).map(|busy| busy * features.scale));
             }
             if features.speeds { machine.with_speed(Speed::ratio(work, ticks)) } else { machine }
         },
@@ -73,7 +82,10 @@ fn job(features: Features, machines: usize, span: Ticks) -> impl Strategy<Value 
     )
 }
 
-pub(crate) fn problems(jobs: Range<usize>, machines: Range<usize>) -> impl Strategy<Value = Problem> {
+pub(crate) fn problems(
+    jobs: Range<usize>,
+    machines: Range<usize>,
+) -> impl Strategy<Value = Problem> {
     let scales = prop::sample::select(vec![1, 1, 1, 6, 1 << 48]);
     let features = (any::<[bool; 6]>(), 0..4_u8, scales).prop_map(|(on, durations, scale)| {
         let [slots, windows, busy, speeds, deadlines, weights] = on;
