@@ -11,6 +11,8 @@ pub use allotment_core::{
 pub use allotment_io as io;
 pub use allotment_neural as neural;
 pub use allotment_neural::Hysteresis;
+#[cfg(feature = "sim")]
+pub use allotment_sim as sim;
 pub use allotment_solver::{Exact, ListHeuristic, Solver, WarmStart, generate, run_late};
 #[cfg(feature = "stats")]
 pub use allotment_stats as stats;
