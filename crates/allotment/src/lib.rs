@@ -9,6 +9,8 @@ pub use allotment_core::{
 };
 #[cfg(feature = "io")]
 pub use allotment_io as io;
+#[cfg(feature = "logistic")]
+pub use allotment_logistic as logistic;
 pub use allotment_neural as neural;
 pub use allotment_neural::Hysteresis;
 #[cfg(feature = "sim")]
