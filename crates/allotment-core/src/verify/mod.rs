@@ -12,6 +12,8 @@ use crate::{Outcome, Problem};
 
 /// Checks an outcome: its schedule, its certificates, and that no proof contradicts the schedule.
 ///
+/// A bound or a conflict that comes without a certificate is held only against the schedule.
+///
 /// # Errors
 /// Every broken rule.
 pub fn verify_outcome(problem: &Problem, outcome: &Outcome) -> Result<(), Vec<Violation>> {
@@ -27,10 +29,13 @@ pub fn verify_outcome(problem: &Problem, outcome: &Outcome) -> Result<(), Vec<Vi
     if let Some(bound) = outcome.weight_bound().filter(|&bound| bound < weight) {
         found.push(Violation::BoundBelowWeight { bound, weight });
     }
-    if outcome.conflict().is_some_and(|conflict| {
-        conflict.jobs.iter().all(|&job| schedule.placement(job).is_some_and(|entry| !entry.late))
-    }) {
-        found.push(Violation::ConflictFits);
+    if let Some(conflict) = outcome.conflict() {
+        let unknown = conflict.jobs.iter().filter(|job| job.index() >= problem.job_count());
+        found.extend(unknown.map(|&job| Violation::UnknownJob { job }));
+        let on_time = |&job| schedule.placement(job).is_some_and(|entry| !entry.late);
+        if conflict.jobs.iter().all(on_time) {
+            found.push(Violation::ConflictFits);
+        }
     }
     if found.is_empty() { Ok(()) } else { Err(found) }
 }
