@@ -163,7 +163,7 @@ fn progress_improves_and_ends_at_the_answer() {
     let log = Arc::clone(&seen);
     let budget = Budget::work(3_000_000)
         .with_progress(move |now| log.lock().unwrap().push((now.unplaced, now.makespan)));
-    let outcome = solve(&unlike(30, 4), &budget);
+    let outcome = solve(&plain(4, 20..50), &budget);
     let seen = seen.lock().unwrap();
     assert!(seen.len() > 1 && seen.is_sorted_by(|earlier, later| earlier > later), "{seen:?}");
     assert_eq!(seen.last(), Some(&(0, outcome.makespan())));

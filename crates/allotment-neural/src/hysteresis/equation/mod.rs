@@ -1,5 +1,8 @@
 //! The motion equation (Eq. 8), a term at a time.
 
+#[cfg(test)]
+mod tests;
+
 use super::outputs::{Outputs, Row};
 use super::settings::{Form, Settings, Term};
 use crate::engine::MotionEquation;
