@@ -9,6 +9,7 @@ use serde::de::{self, MapAccess};
 use super::certificate::CertificateEntry;
 use super::claims::{Claims, Facts};
 use super::timeline::{self, Run};
+use super::verdict::Verdict;
 use crate::Batch;
 use crate::decimal::{BadNumber, Decimal};
 use crate::error::{Error, Result};
@@ -17,43 +18,8 @@ use crate::limits::{self, MAX_JOBS};
 use crate::source::Source;
 use crate::text::quoted;
 
-/// Violations past this many are only counted.
-const LISTED: usize = 1000;
 /// Rechecking one takes a pass over the batch, and a solver writes two or three.
 const MAX_CERTIFICATES: usize = 16;
-
-/// What [`check_schedule`] found.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Verdict {
-    violations: Vec<String>,
-    unlisted: usize,
-    certificates: usize,
-}
-
-impl Verdict {
-    /// Whether the schedule breaks no rule.
-    pub fn is_valid(&self) -> bool {
-        self.violations.is_empty()
-    }
-
-    /// A sentence for each broken rule, safe for a terminal. After 1000, a last one counts the rest.
-    pub fn violations(&self) -> &[String] {
-        &self.violations
-    }
-
-    /// How many certificates were rechecked and hold.
-    pub fn certificates_checked(&self) -> usize {
-        self.certificates
-    }
-
-    fn report(&mut self, message: impl FnOnce() -> String) {
-        if self.violations.len() < LISTED {
-            self.violations.push(message());
-        } else {
-            self.unlisted += 1;
-        }
-    }
-}
 
 /// Reads schedule JSON and checks, in exact arithmetic, its placements, its certificates, and that
 /// its status, makespan, bounds and weight agree with its entries.
@@ -82,11 +48,7 @@ pub fn check_schedule(batch: &Batch, input: impl Read) -> Result<Verdict> {
     for contradiction in file.claims.contradictions(batch, &facts) {
         file.verdict.report(|| contradiction);
     }
-    let mut verdict = file.verdict;
-    if verdict.unlisted > 0 {
-        verdict.violations.push(format!("and {} more violations", verdict.unlisted));
-    }
-    Ok(verdict)
+    Ok(file.verdict.finish())
 }
 
 #[derive(Deserialize)]
@@ -159,8 +121,8 @@ impl Document for ScheduleFile<'_> {
             "lower_bound" => self.claims.lower_bound = self.read_amount(key, map)?,
             "on_time_weight" => self.claims.on_time_weight = self.read_amount(key, map)?,
             "weight_bound" => self.claims.weight_bound = self.read_amount(key, map)?,
-            "gap" => self.claims.gap = map.next_value()?,
-            "solve_seconds" => drop(map.next_value::<Option<f64>>()?),
+            "gap" => self.claims.gap = self.read_float(key, map)?,
+            "solve_seconds" => drop(self.read_float(key, map)?),
             "stop_reason" => drop(map.next_value::<Option<String>>()?),
             "conflict" => self.read_conflict(map, position)?,
             _ => {
@@ -205,6 +167,18 @@ impl ScheduleFile<'_> {
             self.verdict.report(|| format!("`{key}` is negative"));
         }
         Ok(amount)
+    }
+
+    fn read_float<'de, A: MapAccess<'de>>(
+        &mut self,
+        key: &str,
+        map: &mut A,
+    ) -> Result<Option<f64>, A::Error> {
+        let value = map.next_value::<Option<f64>>()?;
+        if value.is_some_and(|value| value < 0.0) {
+            self.verdict.report(|| format!("`{key}` is negative"));
+        }
+        Ok(value)
     }
 
     fn read_conflict<'de, A: MapAccess<'de>>(

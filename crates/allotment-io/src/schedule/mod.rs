@@ -4,9 +4,11 @@ mod certificate;
 mod check;
 mod claims;
 mod timeline;
+mod verdict;
 mod warm_start;
 mod write;
 
-pub use check::{Verdict, check_schedule};
+pub use check::check_schedule;
+pub use verdict::Verdict;
 pub use warm_start::WarmStart;
 pub use write::{write_schedule_csv, write_schedule_json};

@@ -87,6 +87,7 @@ impl<'a> Ranks<'a> {
         times.extend(runs.iter().flat_map(|run| [run.start, run.end]));
         times.sort_unstable();
         times.dedup();
+        times.shrink_to_fit();
         Self { batch, times }
     }
 

@@ -31,7 +31,8 @@ impl Layout {
             let rows = std::iter::from_fn(|| records.next(&mut row).ok()?.then(|| row.clone()));
             rows.take(count).collect::<Vec<_>>()
         };
-        let separators = [None].into_iter().chain(SEPARATORS.map(Some));
+        let present = SEPARATORS.into_iter().filter(|mark| source.head().contains(mark));
+        let separators = [None].into_iter().chain(present.map(Some));
         let tries: Vec<_> = separators.map(|mark| (mark, preview(mark, TITLE_ROWS))).collect();
         let headed = tries.iter().filter_map(|(separator, rows)| {
             let (at, score) = find_header(rows)?;

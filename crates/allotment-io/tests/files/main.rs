@@ -1,5 +1,6 @@
 //! The readers and writers, through the public API.
 
+mod compatibility;
 mod csv;
 mod etc;
 mod junit;
@@ -8,6 +9,7 @@ mod logs;
 mod output;
 mod problem_json;
 mod schedule_json;
+mod schemas;
 mod tables;
 
 use allotment_core::{Budget, Labels, Outcome, Schedule};

@@ -1,0 +1,6 @@
+//! Problem JSON, and any other file that starts with a brace.
+#![no_main]
+
+use libfuzzer_sys::{Corpus, fuzz_target};
+
+fuzz_target!(|file: &[u8]| -> Corpus { allotment_fuzz::batch_starting(file, |byte| byte == b'{') });
