@@ -210,8 +210,9 @@ impl Simulation {
         for Run { policy, figures, .. } in runs {
             if figures.completed < figures.submitted {
                 warnings.push(format!(
-                    "`{policy}` dropped {} and never ran {} of {} jobs; its waits leave those out",
-                    figures.dropped, figures.waiting, figures.submitted
+                    "`{policy}` completed only {} of {} jobs ({} dropped, {} left waiting); its \
+                     waits leave the others out",
+                    figures.completed, figures.submitted, figures.dropped, figures.waiting
                 ));
             }
         }

@@ -91,6 +91,12 @@ impl Group {
         (ready_for == Some(tenant)).then_some(slot)
     }
 
+    /// The idle slots, starting with those that are ready for nobody.
+    pub(crate) fn spare_slots(&self) -> impl Iterator<Item = Slot> {
+        let alike = if self.switches() { &[] } else { &self.idle[..] };
+        alike.iter().rev().copied().chain(self.idle_by_tenant.iter().map(|&(_, slot)| slot))
+    }
+
     /// The idle slot that suits the tenant: one that is ready for it, else one that is ready for
     /// nobody, else any.
     pub(crate) fn idle_slot_for(&self, tenant: usize) -> Option<Slot> {

@@ -1,6 +1,7 @@
 //! The trait that a policy implements, and policies by name.
 
 mod batch;
+mod forecast;
 mod queue;
 
 use std::cmp::Reverse;
@@ -14,6 +15,7 @@ pub use batch::Batching;
 use crate::error::{Checked, invalid};
 use crate::{Cluster, Job, SimError, Simulation, Time};
 use batch::Batches;
+use forecast::Forecast;
 use queue::{Fcfs, Ranked, RoundRobin};
 
 /// Decides which waiting job runs where. A policy owns the jobs that wait.
@@ -113,6 +115,7 @@ impl Policies {
             .with("round-robin", |setup| RoundRobin::new(setup.quantum()))
             .with_priority("sjf", Job::predicted_work)
             .with_priority("ljf", |job| Reverse(job.predicted_work()))
+            .with("forecast", Forecast::new)
     }
 
     /// Adds a policy, in place of any other of that name.

@@ -141,7 +141,7 @@ impl Bookings {
     fn earliest(&self, group: &Group, wanted: usize, cluster: &Cluster) -> Vec<(Time, Slot)> {
         // Nothing is in line for an idle slot: it would have started.
         if group.idle.len() >= wanted {
-            return group.idle.iter().rev().take(wanted).map(|&slot| (cluster.now, slot)).collect();
+            return group.spare_slots().take(wanted).map(|slot| (cluster.now, slot)).collect();
         }
         let latest =
             (cluster.now + group.horizon).min(group.window().map_or(Time::ZERO, |it| it.1));
