@@ -1,5 +1,51 @@
-//! Decides which job runs on which machine and when.
+//! Decides which job runs on which machine and when: first the most weight on time, then the
+//! earliest finish, with a bound that says how much better any plan could be.
+//!
+//! ```
+//! use allotment::{Budget, JobSpec, MachineSpec, Planner, Status};
+//! use std::time::Duration;
+//!
+//! let secs = Duration::from_secs;
+//! let mut planner = Planner::new();
+//! planner.add_machine("small", MachineSpec::new())?;
+//! planner.add_machine("large", MachineSpec::new().with_speed(2.0))?;
+//! planner.add_job("build", JobSpec::new(secs(90)))?;
+//! planner.add_job("test", JobSpec::new(secs(50)))?;
+//! planner.add_job("lint", JobSpec::new(secs(20)).with_deadline(secs(15)))?;
+//!
+//! let plan = planner.replan(Duration::ZERO, &Budget::default());
+//! assert_eq!((plan.status(), plan.makespan()), (Status::Optimal, secs(55)));
+//! assert_eq!(plan.assignment("lint").unwrap().machine, "large");
+//! # Ok::<(), allotment::PlannerError>(())
+//! ```
+//!
+//! # Where to start
+//!
+//! | To | Use |
+//! |---|---|
+//! | split named durations into even parts | [`shard`] |
+//! | plan and replan your own jobs and machines | [`Planner`] |
+//! | solve one batch in whole ticks, with certificates | [`Problem`], [`Solver`], [`verify_outcome`] |
+//! | limit, watch or cancel a search | [`Budget`], [`CancelFlag`] |
+//! | write or compare schedulers | [`Scheduler`], [`ListHeuristic`], [`Exact`], [`Hysteresis`] |
+//!
+//! # Features
+//!
+//! Everything above is there with `default-features = false`.
+//!
+//! | Feature | Default | Adds |
+//! |---|---|---|
+//! | `logistic` | yes | the module `logistic`: regression, and forecasts of who wins a resource |
+//! | `sim` | yes | the module `sim`: simulation of scheduling policies; turns on `stats` |
+//! | `stats` | yes | the module `stats`: summaries, quantiles and limits on delay |
+//! | `io` | no | the module `io`: problem, schedule, history and trace files |
+//! | `scenario` | no | scenario files for `sim`; turns on `sim` |
+//! | `serde` | no | `Serialize` for plans, outcomes and reports; saving and loading of models |
+//! | `rayon` | no | `Solver::with_threads` |
 #![forbid(unsafe_code)]
+
+mod planner;
+mod shard;
 
 pub use allotment_core::{
     Budget, CancelFlag, Certificate, Claim, Conflict, Evidence, Job, JobId, Labels, Lane, Machine,
@@ -18,3 +64,12 @@ pub use allotment_sim as sim;
 pub use allotment_solver::{Exact, ListHeuristic, Solver, WarmStart, generate, run_late};
 #[cfg(feature = "stats")]
 pub use allotment_stats as stats;
+pub use planner::{
+    Assignment, JobSpec, LeftOut, MachineSpec, Obstacle, Plan, PlanConflict, Planner, PlannerError,
+};
+pub use shard::{Shard, shard};
+
+// Packaging moves the README, and rewrites this variable to match.
+#[cfg(doctest)]
+#[doc = include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/", env!("CARGO_PKG_README")))]
+struct Readme;
