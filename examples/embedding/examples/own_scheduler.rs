@@ -1,6 +1,6 @@
 //! A scheduler of your own: choose a lane for each job, and let the library time and check it.
 
-use allotment_core::{
+use allotment::{
     Budget, Job, Machine, Outcome, Problem, Refusal, Schedule, Scheduler, verify_outcome,
 };
 
