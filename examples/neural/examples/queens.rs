@@ -1,0 +1,74 @@
+//! The engine on another problem: N queens, with a maximum neuron for each row.
+
+use allotment_core::{Budget, Meter};
+use allotment_neural::engine::{Ending, Inputs, MotionEquation, Network, maximum_neuron, run};
+
+const SIZE: usize = 20;
+
+/// The outputs: the column that fires in each row.
+struct Board([usize; SIZE]);
+
+impl Board {
+    /// The queens of other rows that attack this square.
+    fn attacks(&self, row: usize, column: usize) -> usize {
+        let others = self.0.iter().enumerate().filter(|&(other, _)| other != row);
+        others.filter(|&(r, &c)| c == column || r.abs_diff(row) == c.abs_diff(column)).count()
+    }
+}
+
+impl MotionEquation for Board {
+    /// Attacks inhibit a square, and a safe one is excited.
+    fn motion(&self, square: usize) -> f64 {
+        match self.attacks(square / SIZE, square % SIZE) {
+            0 => 1.0,
+            attacks => -(attacks as f64),
+        }
+    }
+}
+
+struct Queens {
+    inputs: Inputs,
+    board: Board,
+}
+
+impl Network for Queens {
+    fn iterate(&mut self, _iteration: u64, meter: &mut Meter) {
+        for row in 0..SIZE {
+            let squares = row * SIZE..(row + 1) * SIZE;
+            let inputs = squares.map(|square| self.inputs.step(square, &self.board, 1.0));
+            self.board.0[row] = maximum_neuron(inputs).unwrap_or(0);
+        }
+        meter.spend(SIZE.pow(3) as u64);
+    }
+
+    fn has_converged(&self) -> bool {
+        (0..SIZE).all(|row| self.board.attacks(row, self.board.0[row]) == 0)
+    }
+}
+
+/// A solution and the iterations that it took.
+fn solve(seed: u64) -> Option<(Board, u64)> {
+    let mut inputs = Inputs::new(vec![0.0; SIZE * SIZE]);
+    inputs.randomize(-1.0..=0.0, seed);
+    let mut queens = Queens { inputs, board: Board([0; SIZE]) };
+    let ran = run(&mut queens, 1_000, &mut Budget::default().start(u64::MAX), |_, _| {});
+    (ran.ending == Ending::Converged).then_some((queens.board, ran.iterations))
+}
+
+fn main() -> Result<(), &'static str> {
+    let (board, iterations) = solve(1).ok_or("the network did not converge")?;
+    for column in board.0 {
+        println!("{}Q{}", ". ".repeat(column), " .".repeat(SIZE - 1 - column));
+    }
+    println!("{SIZE} queens in {iterations} iterations");
+    Ok(())
+}
+
+#[test]
+fn no_two_queens_share_a_column_or_a_diagonal() {
+    let (board, _) = solve(1).unwrap();
+    for slope in [-1, 0, 1] {
+        let lines = board.0.iter().zip(0..).map(|(&column, row)| column as i64 + slope * row);
+        assert_eq!(lines.collect::<std::collections::HashSet<_>>().len(), SIZE);
+    }
+}
