@@ -88,7 +88,7 @@ fn the_setters_lead_from_a_preset_to_itself_and_away() -> Result<(), SettingErro
         moved.with_coefficient(Term::Migration, 0.0)?.with_input_limit(Some(30.0))?,
         amended
     );
-    assert_eq!(amended.with_trip_points(0.0, 10.0)?.with_start_range(-30.0, 0.0)?, amended);
+    assert_eq!(amended.with_trip_points(0.0, 10.0)?.with_start_range(-5.0, 0.0)?, amended);
     assert_ne!(amended.with_restart_interval(None), amended);
     Ok(())
 }

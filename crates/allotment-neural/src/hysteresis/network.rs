@@ -159,6 +159,10 @@ impl<'a> HysteresisNetwork<'a> {
     }
 
     fn restart(&mut self) {
+        let Settings { start_range: (lower, _), input_limit, .. } = &mut self.settings;
+        if input_limit.is_finite() {
+            *lower = lower.min(-*input_limit);
+        }
         self.inputs.fill(None);
         self.winners.fill(None);
         self.outputs = Outputs::new(&self.grid);

@@ -97,14 +97,14 @@ impl Settings {
     ///   the lanes on which it is short.
     /// - A job's winning lane is chosen right after its update, so the `B` term is not needed.
     ///
-    /// `A` to `F` are 10, 0, 20, 10, 0, 0, and the trip points 0 and 10. Inputs start in -30 to 0,
+    /// `A` to `F` are 10, 0, 20, 10, 0, 0, and the trip points 0 and 10. Inputs start in -5 to 0,
     /// stay within 30 of zero, and start afresh every 100 iterations.
     pub fn amended() -> Self {
         Self {
             form: Form::Amended,
             coefficients: [10.0, 0.0, 20.0, 10.0, 0.0, 0.0],
             neuron: HysteresisNeuron { lower: 0.0, upper: 10.0 },
-            start_range: (-30.0, 0.0),
+            start_range: (-5.0, 0.0),
             input_limit: 30.0,
             restart_interval: NonZeroU64::new(100),
             neuron_limit: Self::DEFAULT_NEURON_LIMIT,
@@ -169,7 +169,8 @@ impl Settings {
         Ok(Self { start_range: (lower, upper), ..self })
     }
 
-    /// Starts afresh after this many iterations, or never.
+    /// Starts afresh after this many iterations, or never. If inputs have a limit, a restart draws
+    /// them from as low as that allows, so that it does not retrace the first run.
     #[must_use]
     pub fn with_restart_interval(self, iterations: Option<NonZeroU64>) -> Self {
         Self { restart_interval: iterations, ..self }
