@@ -3,7 +3,8 @@
 use allotment_core::{Budget, Meter};
 use allotment_neural::engine::{Ending, Inputs, MotionEquation, Network, maximum_neuron, run};
 
-const SIZE: usize = 20;
+const SIZE: usize = 10;
+const RESTART_INTERVAL: u64 = 50;
 
 /// The outputs: the column that fires in each row.
 struct Board([usize; SIZE]);
@@ -17,12 +18,11 @@ impl Board {
 }
 
 impl MotionEquation for Board {
-    /// Attacks inhibit a square, and a safe one is excited.
+    /// Attacks inhibit a square, and most of all the one that fires, so that its queen moves on.
     fn motion(&self, square: usize) -> f64 {
-        match self.attacks(square / SIZE, square % SIZE) {
-            0 => 1.0,
-            attacks => -(attacks as f64),
-        }
+        let (row, column) = (square / SIZE, square % SIZE);
+        let attacks = self.attacks(row, column) as f64;
+        if self.0[row] == column { 1.0 - 3.0 * attacks } else { 1.5 - attacks }
     }
 }
 
@@ -32,7 +32,10 @@ struct Queens {
 }
 
 impl Network for Queens {
-    fn iterate(&mut self, _iteration: u64, meter: &mut Meter) {
+    fn iterate(&mut self, iteration: u64, meter: &mut Meter) {
+        if iteration.is_multiple_of(RESTART_INTERVAL) {
+            self.inputs.randomize(-1.0..=0.0, iteration);
+        }
         for row in 0..SIZE {
             let squares = row * SIZE..(row + 1) * SIZE;
             let inputs = squares.map(|square| self.inputs.step(square, &self.board, 1.0));
@@ -47,16 +50,15 @@ impl Network for Queens {
 }
 
 /// A solution and the iterations that it took.
-fn solve(seed: u64) -> Option<(Board, u64)> {
-    let mut inputs = Inputs::new(vec![0.0; SIZE * SIZE]);
-    inputs.randomize(-1.0..=0.0, seed);
+fn solve() -> Option<(Board, u64)> {
+    let inputs = Inputs::new(vec![0.0; SIZE * SIZE]).with_limit(3.0);
     let mut queens = Queens { inputs, board: Board([0; SIZE]) };
     let ran = run(&mut queens, 1_000, &mut Budget::default().start(u64::MAX), |_, _| {});
     (ran.ending == Ending::Converged).then_some((queens.board, ran.iterations))
 }
 
 fn main() -> Result<(), &'static str> {
-    let (board, iterations) = solve(1).ok_or("the network did not converge")?;
+    let (board, iterations) = solve().ok_or("the network did not converge")?;
     for column in board.0 {
         println!("{}Q{}", ". ".repeat(column), " .".repeat(SIZE - 1 - column));
     }
@@ -66,7 +68,7 @@ fn main() -> Result<(), &'static str> {
 
 #[test]
 fn no_two_queens_share_a_column_or_a_diagonal() {
-    let (board, _) = solve(1).unwrap();
+    let (board, _) = solve().unwrap();
     for slope in [-1, 0, 1] {
         let lines = board.0.iter().zip(0..).map(|(&column, row)| column as i64 + slope * row);
         assert_eq!(lines.collect::<std::collections::HashSet<_>>().len(), SIZE);
