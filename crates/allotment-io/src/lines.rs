@@ -3,7 +3,7 @@
 use std::io::Read;
 
 use crate::error::Result;
-use crate::limits::{self, MAX_LINE_BYTES};
+use crate::limits::{self, MAX_JOBS, MAX_LINE_BYTES};
 use crate::source::Source;
 
 /// Small enough to stay in the processor's cache.
@@ -16,6 +16,7 @@ pub(crate) struct Lines<'a> {
     start: usize,
     end: usize,
     number: u64,
+    remarks: usize,
     after_return: bool,
     ended: bool,
 }
@@ -23,7 +24,16 @@ pub(crate) struct Lines<'a> {
 impl<'a> Lines<'a> {
     pub(crate) fn new(source: Source<'a>) -> Self {
         let buffer = vec![0; CHUNK_BYTES];
-        Self { source, buffer, start: 0, end: 0, number: 0, after_return: false, ended: false }
+        Self {
+            source,
+            buffer,
+            start: 0,
+            end: 0,
+            number: 0,
+            remarks: 0,
+            after_return: false,
+            ended: false,
+        }
     }
 
     /// The next line that is not empty, with its number and without its end.
@@ -55,6 +65,13 @@ impl<'a> Lines<'a> {
         };
         self.start += length;
         Ok(Some((self.number + 1, &self.buffer[self.start - length..self.start])))
+    }
+
+    /// Notes that the last line held no data, so that a file of such lines is soon refused.
+    pub(crate) fn count_remark(&mut self) -> Result<()> {
+        self.remarks += 1;
+        limits::ensure(self.remarks, MAX_JOBS, "remarks")
+            .map_err(|error| error.on_line(self.number + 1))
     }
 
     /// Reads on behind what is unread; false at the end of the input.

@@ -105,6 +105,7 @@ impl<'a> SwfLog<'a> {
         while let Some((number, line)) = lines.next()? {
             let data = &line[..memchr::memchr(b';', line).unwrap_or(line.len())];
             if data.trim_ascii().is_empty() {
+                lines.count_remark()?;
                 continue;
             }
             self.jobs += 1;

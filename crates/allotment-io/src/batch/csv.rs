@@ -72,8 +72,8 @@ fn unit_of(name: &str) -> Option<Unit> {
 fn header_score(row: &Row) -> usize {
     let roles: Vec<_> = row.filled().map(role).collect();
     let known = roles.iter().filter(|&&role| role != Role::Machine).count();
-    // Of two rows that name jobs, the wider is the header and the other a line such as `Name,Q3`.
-    if roles.len() > 1 && roles.contains(&Role::Job) { known + roles.len() } else { 0 }
+    // Of two rows that name jobs, the wordier is the header and the other a line such as `Name,Q3`.
+    if roles.len() > 1 && roles.contains(&Role::Job) { known + row.words() } else { 0 }
 }
 
 struct Columns {

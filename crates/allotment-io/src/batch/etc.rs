@@ -68,6 +68,8 @@ pub(super) fn read(source: Source<'_>, machines: Option<usize>) -> Result<Draft>
         add_line(&mut draft, line).map_err(|error| error.on_line(number))?;
         if draft.cells.len() > before {
             layout.add(number, draft.cells.len() - before);
+        } else {
+            lines.count_remark()?;
         }
     }
     let (jobs, machines) = shape(&mut draft, &layout, machines)?;

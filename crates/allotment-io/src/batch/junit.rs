@@ -56,7 +56,10 @@ fn explain(error: quick_xml::Error) -> Error {
             Ok(error) => error.into(),
             Err(error) => Error::Io(io::Error::new(error.kind(), error)),
         },
-        error => Error::new(format!("not valid XML: {:.400}", error.to_string())),
+        error => {
+            let cause = std::error::Error::source(&error).unwrap_or(&error);
+            Error::new(format!("not valid XML: {:.400}", cause.to_string()))
+        }
     }
 }
 

@@ -45,7 +45,12 @@ impl Layout {
         let (separator, header) = match headed.min_by_key(|found| Reverse(found.0)) {
             Some((_, separator, at)) => (separator, Some(at)),
             None => {
-                let splits_all = |rows: &[Row]| rows.iter().all(|row| row.len() > 1);
+                let splits_all = |rows: &[Row]| {
+                    let titles =
+                        rows.iter().take_while(|row| row.len() == 1 && row.words() == 1).count();
+                    let below = &rows[titles..];
+                    below.len() > titles && below.iter().all(|row| row.len() > 1)
+                };
                 (tries.iter().find(|(_, rows)| splits_all(rows)).and_then(|found| found.0), None)
             }
         };
@@ -59,8 +64,8 @@ pub(crate) fn best_row(rows: &[Row], score: impl Fn(&Row) -> usize) -> Option<(u
     scores.min_by_key(|&(_, score)| Reverse(score))
 }
 
-/// The widest row that has a column of this name, for a [`HeaderFinder`].
+/// The wordiest row that has a column of this name, for a [`HeaderFinder`].
 pub(crate) fn header_with(rows: &[Row], name: &str) -> Option<(usize, usize)> {
     let has_name = |row: &Row| row.cells().any(|cell| same_name(cell, name));
-    best_row(rows, |row| if has_name(row) { row.filled().count() } else { 0 })
+    best_row(rows, |row| if has_name(row) { row.words().max(1) } else { 0 })
 }

@@ -1,6 +1,6 @@
 //! Decimal points and commas.
 //!
-//! `1,5`, `1,234.5` and `1 234` each have one reading, but `1,234` has two. Such a number is read
+//! `1,5` and `1,234.5` each have one reading, but `1,234` has two. Such a number is read
 //! as the first rows suggest, and the whole file must then bear that out.
 
 use std::borrow::Cow;
@@ -12,7 +12,8 @@ use crate::text::quoted;
 const MARKS: [char; 2] = ['.', ','];
 const POINT: usize = 0;
 const COMMA: usize = 1;
-const SPACERS: [char; 6] = [' ', '\u{a0}', '\u{2009}', '\u{202f}', '\'', '\u{2019}'];
+/// Not the plain space: `100 200` may be two numbers.
+const SPACERS: [char; 5] = ['\u{a0}', '\u{2009}', '\u{202f}', '\'', '\u{2019}'];
 
 /// What a file's numbers have shown so far, for each mark.
 #[derive(Default)]

@@ -3,8 +3,9 @@
 use std::borrow::Cow;
 
 use csv_core::{ReadFieldResult, ReaderBuilder};
-use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::{IsNormalized, UnicodeNormalization, is_nfc_quick};
 
+use super::is_numeric;
 use crate::error::{Error, Result};
 use crate::limits::{self, MAX_CELLS, MAX_COLUMNS, MAX_JOBS, MAX_LINE_BYTES};
 use crate::lines::Lines;
@@ -40,6 +41,11 @@ impl Row {
         self.cells().filter(|cell| !cell.is_empty())
     }
 
+    /// How many cells hold something other than a number, as those of a header do.
+    pub(crate) fn words(&self) -> usize {
+        self.filled().filter(|cell| !is_numeric(cell)).count()
+    }
+
     /// The number of columns up to the last cell that is not empty.
     pub(crate) fn width(&self) -> usize {
         (0..self.len()).rfind(|&column| !self.get(column).is_empty()).map_or(0, |last| last + 1)
@@ -53,7 +59,8 @@ impl Row {
     fn push(&mut self, cell: &str) {
         let is_padding = |c: char| c.is_whitespace() || matches!(c, '\0' | '\u{200b}' | '\u{feff}');
         let cell = unguarded(cell.trim_matches(is_padding));
-        if cell.is_ascii() {
+        // No letter before the combining accents is changed by composing.
+        if cell.bytes().all(|byte| byte < 0xcc) || is_nfc_quick(cell.chars()) == IsNormalized::Yes {
             self.text.push_str(cell)
         } else {
             self.text.extend(cell.nfc())
@@ -86,7 +93,8 @@ impl<'a> Records<'a> {
     /// Fills the row with the next record that is not empty; false at the end.
     pub(super) fn next(&mut self, row: &mut Row) -> Result<bool> {
         while self.next_record(row).map_err(|error| error.on_line(row.line))? {
-            if !row.text.is_empty() && !row.text.starts_with("```") {
+            let is_fence = row.text.starts_with("```") && row.len() == 1;
+            if !row.text.is_empty() && !is_fence {
                 return Ok(true);
             }
         }

@@ -49,7 +49,7 @@ fn durations_may_have_units() {
 #[test]
 fn a_mark_is_read_only_as_the_whole_file_allows() {
     let read = |separator, cells| durations("duration", separator, cells);
-    assert_eq!(read(';', &["1,250", "1.234,5", "1 000"]).unwrap(), ["1.25", "1234.5", "1000"]);
+    assert_eq!(read(';', &["1,250", "1.234,5", "1\u{a0}000"]).unwrap(), ["1.25", "1234.5", "1000"]);
     assert_eq!(read(',', &["1.250", "\"1,234.5\""]).unwrap(), ["1.25", "1234.5"]);
     assert_eq!(read(';', &["1.250", "0.5"]).unwrap(), ["1.25", "0.5"]);
     assert_eq!(read('\t', &["1,250", "2,5"]).unwrap(), ["1.25", "2.5"]);
@@ -72,6 +72,11 @@ fn columns_that_are_no_machines_are_named_in_a_warning() {
         ["column 1", "owner", "priority"].iter().all(|name| warnings.contains(name)),
         "{warnings}"
     );
+}
+
+#[test]
+fn a_job_named_like_a_column_is_no_header() {
+    assert_eq!(rows(&read(",job,gpu\n0,build,1\n1,test,2\n")), ["build: 1", "test: 2"]);
 }
 
 #[test]

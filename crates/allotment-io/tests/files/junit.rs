@@ -32,6 +32,7 @@ fn faults_are_named() {
         ("1,234.5", "1,234", "line 3: \"1,234\" is ambiguous"),
         ("name=\"skipped\"", "", "line 5: <testcase> has no `name`"),
         ("&lt;", "&bomb;", "line 3: not valid XML"),
+        ("</testcase>", "</case>", "line 3: not valid XML: expected `</testcase>`"),
         ("</testsuites>", "", "ends before its JUnit report does"),
         ("<testsuites>", "<html>", "line 2: expected a JUnit report"),
         ("<failure/>", &"<a>".repeat(70), "limit of 64 levels of nesting"),

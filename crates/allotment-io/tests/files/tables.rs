@@ -40,6 +40,7 @@ fn faults_in_a_history_are_named() {
     for (file, expected) in [
         (" \n", "the file is empty"),
         ("kind\ncpu\n", "a header with the column `winner`, found \"kind\""),
+        ("Title\nuser,kind\na,x\n", "or a header with the column `winner`"),
         ("winner\n", "no rounds"),
         ("user,kind\na,x\n", "line 1: expected one winner a line, or a header with the column"),
         ("winner,kind\na,x\n,y\n", "line 3: column \"winner\": the cell is empty"),
@@ -75,6 +76,7 @@ fn faults_in_samples_are_named() {
         ("delay\n", "no samples"),
         ("1\n2\noops\n3\n", "line 3: expected a number, found \"oops\""),
         ("12x\n1\n2\n", "line 1: expected a number, found \"12x\""),
+        ("100 200\n", "line 1: expected a number, found \"100 200\""),
         ("NaN\n1\n", "line 1: expected a number, found \"NaN\""),
         ("1\n-2\n", "line 2: expected a number of at least 0"),
         ("1\n1e999\n", "line 2: \"1e999\" is past the limit"),
@@ -101,6 +103,12 @@ fn classes_that_are_numbers_are_sorted_by_value() {
     let data = Dataset::read("x,y\n1,10\n2,2.0\n3,-1\n4,2\n".as_bytes(), "y").unwrap();
     assert_eq!(data.classes(), ["-1", "2", "10"]);
     assert_eq!(data.targets(), [2, 1, 0, 1]);
+}
+
+#[test]
+fn a_class_named_like_the_target_is_no_header() {
+    let data = Dataset::read(",x,y\n0,5,n\n1,6,y\n".as_bytes(), "y").unwrap();
+    assert_eq!(data.rows().collect::<Vec<_>>(), [[5.0], [6.0]]);
 }
 
 #[test]
