@@ -1,0 +1,91 @@
+//! Flags that several commands share, and the parsers of their values.
+
+use std::fmt::Display;
+use std::io::Write;
+use std::ops::RangeInclusive;
+use std::path::{Path, PathBuf};
+
+use allotment::io::limits::MAX_MACHINES;
+use anyhow::Result;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, ValueEnum};
+use serde::Serialize;
+
+use crate::files;
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    Text,
+    Json,
+}
+
+// Where and how a command writes a result that is either text or JSON.
+#[derive(Args)]
+pub(crate) struct Report {
+    /// How to write the result [default: the extension of --output, or text]
+    #[arg(long, value_enum)]
+    format: Option<Format>,
+    /// Write the result to this file
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+}
+
+impl Report {
+    pub(crate) fn path(&self) -> Option<&Path> {
+        self.output.as_deref()
+    }
+
+    pub(crate) fn write(
+        &self,
+        json: &impl Serialize,
+        text: impl FnOnce(&mut dyn Write) -> std::io::Result<()>,
+    ) -> Result<()> {
+        let format = self.format.or_else(|| by_extension(self.path())).unwrap_or(Format::Text);
+        files::write(self.path(), |out| match format {
+            Format::Text => Ok(text(out)?),
+            Format::Json => files::write_json(out, json),
+        })
+    }
+}
+
+/// The format that has the name of the file's extension.
+pub(crate) fn by_extension<F: ValueEnum>(path: Option<&Path>) -> Option<F> {
+    F::from_str(path?.extension()?.to_str()?, true).ok()
+}
+
+pub(crate) fn count(
+    range: RangeInclusive<usize>,
+) -> impl Fn(&str) -> Result<usize, String> + Clone {
+    move |text| {
+        let count = text.parse().ok().filter(|count| range.contains(count));
+        count.ok_or_else(|| {
+            format!("expected a whole number from {} to {}", range.start(), range.end())
+        })
+    }
+}
+
+pub(crate) fn machines(text: &str) -> Result<usize, String> {
+    count(1..=MAX_MACHINES)(text)
+}
+
+pub(crate) fn whole(text: &str) -> Result<u64, String> {
+    text.parse().map_err(|_| format!("expected a whole number from 0 to {}", u64::MAX))
+}
+
+pub(crate) fn number(range: RangeInclusive<f64>) -> impl Fn(&str) -> Result<f64, String> + Clone {
+    move |text| {
+        let number = text.parse().ok().filter(|number| range.contains(number));
+        number.ok_or_else(|| format!("expected a number from {} to {}", range.start(), range.end()))
+    }
+}
+
+/// Parses the name under which one of these values prints. Help and completions list the names.
+pub(crate) fn one_of<T: Display + Clone + Send + Sync + 'static>(
+    values: impl IntoIterator<Item = T>,
+) -> impl TypedValueParser<Value = T> {
+    let values: Vec<T> = values.into_iter().collect();
+    PossibleValuesParser::new(values.iter().map(T::to_string)).try_map(move |name| {
+        let value = values.iter().find(|value| value.to_string() == name);
+        value.cloned().ok_or("no such name")
+    })
+}

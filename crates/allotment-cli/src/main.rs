@@ -1,0 +1,80 @@
+//! The `allotment` program. Each command reads its files, calls the library and prints the result.
+#![forbid(unsafe_code)]
+
+mod check;
+mod files;
+mod flags;
+mod generate;
+mod solve;
+mod terminal;
+mod text;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{CommandFactory, Parser, Subcommand};
+
+/// Decides which job runs on which machine and when
+#[derive(Parser)]
+#[command(
+    name = "allotment",
+    version,
+    max_term_width = 100,
+    after_help = "\
+Example:
+  allotment generate c_hihi | allotment solve -
+
+A file may be gzipped, and - is standard input.
+Exit status: 0 done, 1 not every job placed or the check failed, 2 bad input or usage."
+)]
+// So that `--time-limit -1` is refused for its value, not as an unknown flag.
+#[command(mut_subcommands = |command| command.allow_negative_numbers(true))]
+struct Program {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Solve(solve::Solve),
+    Check(check::Check),
+    Generate(generate::Generate),
+    /// Print the completion script for a shell
+    #[command(after_help = "Example:\n  allotment completions bash > allotment.bash")]
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+}
+
+/// How a command ended that had nothing wrong with its input.
+enum Ending {
+    Done,
+    /// Not every job is placed, or the check failed.
+    Wanting,
+}
+
+fn main() -> ExitCode {
+    let ending = match Program::parse().command {
+        Command::Solve(command) => command.run(),
+        Command::Check(command) => command.run(),
+        Command::Generate(command) => command.run(),
+        Command::Completions { shell } => print_completions(shell),
+    };
+    match ending {
+        Ok(Ending::Done) => ExitCode::SUCCESS,
+        Ok(Ending::Wanting) => ExitCode::from(1),
+        Err(error) => {
+            terminal::tell("error", format_args!("{error:#}"));
+            ExitCode::from(2)
+        }
+    }
+}
+
+fn print_completions(shell: clap_complete::Shell) -> Result<Ending> {
+    // The generator panics if it cannot write, so it gets a buffer.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Program::command(), "allotment", &mut script);
+    files::write(None, |out| Ok(out.write_all(&script)?))?;
+    Ok(Ending::Done)
+}

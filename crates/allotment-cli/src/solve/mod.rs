@@ -1,0 +1,191 @@
+//! `allotment solve`.
+
+mod summary;
+
+use std::io::{self, IsTerminal};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use allotment::io::{Batch, write_schedule_csv, write_schedule_json};
+use allotment::{
+    Budget, Exact, Hysteresis, ListHeuristic, Outcome, Progress, Scheduler, Solver, WarmStart,
+    run_late, verify_outcome,
+};
+use anyhow::{Context, Result, anyhow, ensure};
+use clap::{Args, ValueEnum};
+
+use crate::{Ending, files, flags, terminal};
+
+const DEFAULT_SOLVER: &str = "auto";
+const MAX_THREADS: usize = 256;
+/// Some thirty years.
+const MAX_SECONDS: f64 = 1e9;
+
+/// Schedule a batch, and prove how good the schedule is
+#[derive(Args)]
+#[command(after_help = "\
+Without --time-limit, one seed gives one schedule. Ctrl-C prints the best schedule so far.
+
+Examples:
+  allotment solve batch.json --time-limit 0.5 --output plan.json
+  allotment solve batch.json --warm-start plan.json --move-cost 2
+  allotment solve report.xml --machines 8 --format csv")]
+pub(crate) struct Solve {
+    /// The batch: problem JSON, a CSV table, an ETC matrix or a JUnit report
+    file: PathBuf,
+    /// The number of identical machines, for a file that gives each job one duration
+    #[arg(long, value_name = "N", value_parser = flags::machines)]
+    machines: Option<usize>,
+    /// The method
+    #[arg(long, value_name = "NAME", default_value = DEFAULT_SOLVER)]
+    #[arg(value_parser = flags::one_of(schedulers(0).map(|it| it.name().to_owned())))]
+    solver: String,
+    /// Search for this long at most; reading and writing do not count
+    #[arg(long, value_name = "SECONDS", value_parser = flags::number(0.0..=MAX_SECONDS))]
+    time_limit: Option<f64>,
+    /// Search for this many units of about a nanosecond, which gives one result on any computer
+    #[arg(long, value_name = "UNITS", value_parser = flags::whole)]
+    work_limit: Option<u64>,
+    /// The seed of the search
+    #[arg(long, value_name = "N", default_value_t = 0, value_parser = flags::whole)]
+    seed: u64,
+    /// Search on this many threads
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = flags::count(1..=MAX_THREADS))]
+    threads: usize,
+    /// Start from an earlier schedule, as JSON
+    #[arg(long, value_name = "SCHEDULE")]
+    warm_start: Option<PathBuf>,
+    /// Move a job off its earlier machine only to gain this much makespan, in the file's unit
+    #[arg(long, value_name = "TIME", requires = "warm_start")]
+    move_cost: Option<String>,
+    /// Whether jobs that cannot be on time are left out, or run after the others
+    #[arg(long, value_enum, default_value = "drop")]
+    late: Late,
+    /// List every job in the text, however many there are
+    #[arg(long)]
+    list: bool,
+    /// How to write the schedule [default: the extension of --output, or text]
+    #[arg(long, value_enum)]
+    format: Option<Format>,
+    /// Write the schedule to this file
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Late {
+    Drop,
+    Run,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    Csv,
+}
+
+/// Every scheduler that the program offers.
+pub(crate) fn schedulers(seed: u64) -> impl Iterator<Item = Box<dyn Scheduler>> {
+    let searches: [Box<dyn Scheduler>; 3] = [
+        Box::new(Solver::new().with_seed(seed)),
+        Box::new(Hysteresis::new().with_seed(seed)),
+        Box::new(Exact::new().with_seed(seed)),
+    ];
+    searches.into_iter().chain(ListHeuristic::ALL.iter().map(|&rule| Box::new(rule) as _))
+}
+
+impl Solve {
+    pub(crate) fn run(self) -> Result<Ending> {
+        self.check()?;
+        let batch = files::read_batch(&self.file, self.machines)?;
+        let start = self.read_warm_start(&batch)?;
+        let outcome = self.search(&batch, start).with_context(|| files::name(&self.file))?;
+        verify_outcome(batch.problem(), &outcome).map_err(|violations| {
+            let first = violations.first().map(|it| it.describe(&batch)).unwrap_or_default();
+            anyhow!("the verifier refused the schedule, which is a bug in allotment: {first}")
+        })?;
+        self.write(&batch, &outcome)?;
+        Ok(if outcome.schedule().unplaced().is_empty() { Ending::Done } else { Ending::Wanting })
+    }
+
+    fn check(&self) -> Result<()> {
+        if self.solver != DEFAULT_SOLVER {
+            ensure!(self.warm_start.is_none(), "--warm-start needs --solver {DEFAULT_SOLVER}");
+            if self.threads > 1 {
+                terminal::warn(format_args!("{} runs on one thread", self.solver));
+            }
+        }
+        files::check_inputs([Some(&self.file), self.warm_start.as_deref()])?;
+        // The new schedule may well replace the one that it started from.
+        files::check_outputs(&[Some(&self.file)], &[self.output.as_deref()])
+    }
+
+    fn read_warm_start(&self, batch: &Batch) -> Result<Option<WarmStart>> {
+        let Some(path) = &self.warm_start else { return Ok(None) };
+        let text = self.move_cost.as_deref().unwrap_or("0");
+        let move_cost = batch.time_scale().parse(text).with_context(|| {
+            format!("--move-cost is \"{text}\"; expected a time of 0 or more in the file's unit")
+        })?;
+        let plan = files::read(path, |input| allotment::io::WarmStart::read(batch, input))?;
+        files::warn_about(path, plan.warnings());
+        Ok(Some(WarmStart::new(plan.schedule()).with_move_cost(move_cost)))
+    }
+
+    fn search(&self, batch: &Batch, start: Option<WarmStart>) -> Result<Outcome> {
+        let (problem, cancel) = (batch.problem(), terminal::cancel_on_ctrl_c());
+        let budget = with_progress(self.budget().with_cancel(cancel.clone()), batch);
+        let solver = Solver::new().with_seed(self.seed).with_threads(self.threads);
+        let mut others = schedulers(self.seed).filter(|other| other.name() != solver.name());
+        let outcome = match (others.find(|other| other.name() == self.solver), start) {
+            (Some(other), _) => other.schedule(problem, &budget)?,
+            (None, Some(start)) => solver.solve_from(problem, &start, &budget),
+            (None, None) => solver.solve(problem, &budget),
+        };
+        // With no search left to stop, Ctrl-C should end the program.
+        cancel.cancel();
+        if self.late == Late::Drop || outcome.schedule().is_complete() {
+            return Ok(outcome);
+        }
+        let with_late_jobs = run_late(problem, outcome.schedule());
+        Ok(outcome.with_schedule(with_late_jobs))
+    }
+
+    fn budget(&self) -> Budget {
+        let time = self.time_limit.map(Duration::from_secs_f64);
+        let budget = time.map(Budget::time).unwrap_or_default();
+        self.work_limit.into_iter().fold(budget, Budget::with_work)
+    }
+
+    fn write(&self, batch: &Batch, outcome: &Outcome) -> Result<()> {
+        let path = self.output.as_deref().filter(|path| !files::is_standard(path));
+        let write_as = |path, format| {
+            files::write(path, |out| match format {
+                Format::Text => Ok(summary::write(out, batch, outcome, self.list)?),
+                Format::Json => Ok(write_schedule_json(batch, outcome, out)?),
+                Format::Csv => Ok(write_schedule_csv(batch, outcome, out)?),
+            })
+        };
+        write_as(path, self.format.or_else(|| flags::by_extension(path)).unwrap_or(Format::Text))?;
+        if path.is_some() && io::stdout().is_terminal() {
+            write_as(None, Format::Text)?;
+        }
+        Ok(())
+    }
+}
+
+/// Shows the best schedule so far, until the budget is dropped.
+fn with_progress(budget: Budget, batch: &Batch) -> Budget {
+    let (line, time) = (terminal::progress("{spinner} {elapsed} {wide_msg}"), batch.time_scale());
+    if line.is_hidden() {
+        return budget;
+    }
+    line.set_message("searching (Ctrl-C stops)");
+    budget.with_progress(move |Progress { makespan, lower_bound, unplaced, .. }| {
+        let rest = match unplaced {
+            0 => format!("lower bound {}", time.show(lower_bound)),
+            _ => format!("{unplaced} left out"),
+        };
+        line.set_message(format!("makespan {}, {rest} (Ctrl-C stops)", time.show(makespan)));
+    })
+}
