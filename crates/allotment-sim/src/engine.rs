@@ -7,17 +7,22 @@ use crate::measure::Ledger;
 use crate::random::Seed;
 use crate::{Cluster, Event, EventKind, Job, Policy, Progress, SimError, Simulation, Time, Watch};
 
-/// A run may take this many events, and as many more for each job, before it counts as stuck.
-const EVENTS_ALLOWED: u64 = 20_000_000;
+/// A run is stuck after this many events, and so many more for each job and slot.
+const EVENTS_ALLOWED: u64 = 2_000_000;
 const EVENTS_PER_JOB: u64 = 10_000;
 /// This many generated jobs take about a gigabyte.
 const MAX_BACKLOG: u64 = 4_000_000;
 const STEPS_PER_REPORT: u64 = 1024;
+/// Reading the clock costs more than a plain queue's decision, so after the first steps only one in
+/// this many is timed. It is odd because arrivals and ends often alternate.
+const TIMING_STRIDE: u32 = 17;
+const STEPS_ALL_TIMED: u64 = 10_000;
 
 /// One replication of one policy.
 pub(crate) struct Engine<'a, 'w> {
     pub(crate) simulation: &'a Simulation,
     pub(crate) watch: &'a mut Watch<'w>,
+    pub(crate) is_plain_queue: bool,
     /// Where the comparison stands at the start of this run.
     pub(crate) progress: Progress<'a>,
 }
@@ -57,7 +62,8 @@ impl Engine<'_, '_> {
                 upcoming = submissions.next();
             }
             queued.append(&mut cluster.requeued);
-            let decided = decide(policy, &mut cluster, &mut queued);
+            let weight = self.timing_weight(step, queued.len());
+            let decided = decide(policy, &mut cluster, &mut queued, weight);
             // The log should lead up to an error too.
             self.pass_events_on(&mut cluster)?;
             decided?;
@@ -69,11 +75,20 @@ impl Engine<'_, '_> {
         Ok(cluster.ledger)
     }
 
+    /// For how many decisions the time of this one stands.
+    fn timing_weight(&self, step: u64, queued: usize) -> u32 {
+        if !self.is_plain_queue || queued > 1 || step <= STEPS_ALL_TIMED {
+            return 1;
+        }
+        if step.is_multiple_of(TIMING_STRIDE.into()) { TIMING_STRIDE } else { 0 }
+    }
+
     fn check_limits(&self, cluster: &Cluster, submitted: u64, events: u64) -> Checked {
         if cluster.cancel.is_cancelled() {
             return Err(SimError::Cancelled);
         }
-        if events > submitted.saturating_mul(EVENTS_PER_JOB).saturating_add(EVENTS_ALLOWED) {
+        let size = submitted + cluster.slots().len() as u64;
+        if events > size.saturating_mul(EVENTS_PER_JOB).saturating_add(EVENTS_ALLOWED) {
             return Err(cluster.error(format_args!(
                 "{events} events for {submitted} jobs; the policy starts no job, or the quantum, \
                  the batch period or the time between failures is far too short"
@@ -116,12 +131,20 @@ impl Engine<'_, '_> {
     }
 }
 
-fn decide(policy: &mut dyn Policy, cluster: &mut Cluster, queued: &mut Vec<Job>) -> Checked {
+/// Lets the policy take the new jobs and decide. The time that this takes counts `weight` times.
+fn decide(
+    policy: &mut dyn Policy,
+    cluster: &mut Cluster,
+    queued: &mut Vec<Job>,
+    weight: u32,
+) -> Checked {
     queued.iter_mut().for_each(|job| cluster.appraise(job));
-    let started = Instant::now();
+    let started = (weight > 0).then(Instant::now);
     queued.drain(..).for_each(|job| policy.enqueue(job));
     let decided = policy.decide(cluster);
-    cluster.ledger.deciding += started.elapsed();
+    if let Some(started) = started {
+        cluster.ledger.deciding += started.elapsed() * weight;
+    }
     cluster.freed.clear();
     cluster.lost.clear();
     decided

@@ -35,7 +35,8 @@ pub struct Run {
     pub overhead: Option<f64>,
     /// Jain's index of the tenants' mean slowdowns: 1 if all are slowed alike.
     pub fairness: Option<f64>,
-    /// The wall time spent in the policy. No other figure differs between runs with one seed.
+    /// The wall time spent in the policy; for `fcfs`, `round-robin`, `sjf` and `ljf` it is estimated
+    /// from a sample. No other figure differs between runs with one seed.
     pub deciding_seconds: f64,
     /// Its mean wait less that of the first policy, paired by replication. If this interval leaves
     /// out zero, the two differ, even if their own intervals overlap.

@@ -5,6 +5,7 @@ use allotment_stats::Confidence;
 use crate::engine::Engine;
 use crate::error::{Checked, POSITIVE, check_count, check_number, inside, invalid};
 use crate::measure::Ledger;
+use crate::policy::Entry;
 use crate::random::{Purpose, Seed};
 use crate::{
     Batching, Comparison, Grid, Policies, Progress, Run, Setup, SimError, Time, Watch, Workload,
@@ -145,13 +146,14 @@ impl Simulation {
         let jobs = self.workload.job_count();
         let total = (jobs * u64::from(self.replications)).saturating_mul(chosen.len() as u64);
         let (mut runs, mut baseline, mut done) = (Vec::new(), None, 0);
-        for (policy, build) in chosen {
+        for &Entry { name: ref policy, ref build, is_plain_queue } in chosen {
             let mut ledger = Ledger::new(self);
             for replication in 0..self.replications {
                 let seed = Seed(self.seed).branch(Purpose::Replication, replication.into());
                 let setup = Setup { simulation: self, seed: seed.branch(Purpose::Policy, 0).0 };
                 let progress = Progress { policy, replication, done, total };
-                let engine = Engine { simulation: self, watch: &mut watch, progress };
+                let engine =
+                    Engine { simulation: self, watch: &mut watch, is_plain_queue, progress };
                 ledger = engine.run(&mut *build(&setup), seed, ledger)?;
                 ledger.close_run();
                 done += jobs;

@@ -90,7 +90,15 @@ impl Setup<'_> {
     }
 }
 
-type Build = dyn Fn(&Setup<'_>) -> Box<dyn Policy> + Send + Sync;
+pub(crate) type Build = dyn Fn(&Setup<'_>) -> Box<dyn Policy> + Send + Sync;
+
+#[derive(Clone)]
+pub(crate) struct Entry {
+    pub(crate) name: String,
+    pub(crate) build: Arc<Build>,
+    /// Whether its decisions are known to be quick and alike.
+    pub(crate) is_plain_queue: bool,
+}
 
 /// Policies by name. Each run gets a fresh one.
 ///
@@ -104,18 +112,19 @@ type Build = dyn Fn(&Setup<'_>) -> Box<dyn Policy> + Send + Sync;
 /// They all put the job on its [best idle slot](Cluster::best_idle_slot).
 #[derive(Clone)]
 pub struct Policies {
-    entries: Vec<(String, Arc<Build>)>,
+    entries: Vec<Entry>,
 }
 
 impl Policies {
     /// The built-in policies.
     pub fn new() -> Self {
-        Self { entries: Vec::new() }
+        let mut queues = Self { entries: Vec::new() }
             .with("fcfs", |_| Fcfs::default())
             .with("round-robin", |setup| RoundRobin::new(setup.quantum()))
             .with_priority("sjf", Job::predicted_work)
-            .with_priority("ljf", |job| Reverse(job.predicted_work()))
-            .with("forecast", Forecast::new)
+            .with_priority("ljf", |job| Reverse(job.predicted_work()));
+        queues.entries.iter_mut().for_each(|entry| entry.is_plain_queue = true);
+        queues.with("forecast", Forecast::new)
     }
 
     /// Adds a policy, in place of any other of that name.
@@ -126,8 +135,9 @@ impl Policies {
         build: impl Fn(&Setup<'_>) -> P + Send + Sync + 'static,
     ) -> Self {
         let name = name.into();
-        self.entries.retain(|(other, _)| *other != name);
-        self.entries.push((name, Arc::new(move |setup| Box::new(build(setup)))));
+        self.entries.retain(|other| other.name != name);
+        let build: Arc<Build> = Arc::new(move |setup| Box::new(build(setup)));
+        self.entries.push(Entry { name, build, is_plain_queue: false });
         self
     }
 
@@ -153,24 +163,24 @@ impl Policies {
 
     /// The names on offer.
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.entries.iter().map(|(name, _)| name.as_str())
+        self.entries.iter().map(|entry| entry.name.as_str())
     }
 
     pub(crate) fn choose(
         &self,
         names: impl IntoIterator<Item = impl AsRef<str>>,
-    ) -> Checked<Vec<(&str, &Build)>> {
-        let mut chosen: Vec<(&str, &Build)> = Vec::new();
+    ) -> Checked<Vec<&Entry>> {
+        let mut chosen: Vec<&Entry> = Vec::new();
         for name in names {
             let name = name.as_ref();
-            let Some((name, build)) = self.entries.iter().find(|(known, _)| known == name) else {
+            let Some(entry) = self.entries.iter().find(|entry| entry.name == name) else {
                 let known = self.names().map(str::to_owned).collect();
                 return Err(SimError::UnknownPolicy { name: name.to_owned(), known });
             };
-            if chosen.iter().any(|(other, _)| other == name) {
+            if chosen.iter().any(|other| other.name == name) {
                 return Err(invalid("policies", format!("`{name}` is named twice")));
             }
-            chosen.push((name, &**build));
+            chosen.push(entry);
         }
         if chosen.is_empty() {
             return Err(invalid("policies", "name at least one policy"));

@@ -36,19 +36,22 @@ struct Line {
     /// Each with the time that it is predicted to take.
     jobs: VecDeque<(Waiting, Time)>,
     length: Time,
+    /// When the first of them was told that it would start.
+    promise: Option<Time>,
 }
 
 pub(super) struct Bookings {
     lines: Vec<Line>,
     /// The slots that were booked since bookings were last taken back.
     revisable: BTreeSet<Slot>,
+    promises: BTreeSet<(Time, Slot)>,
     replans: u32,
 }
 
 impl Bookings {
     pub(super) fn new(slots: usize, replans: u32) -> Self {
         let lines = std::iter::repeat_with(Line::default).take(slots).collect();
-        Self { lines, revisable: BTreeSet::new(), replans }
+        Self { lines, revisable: BTreeSet::new(), promises: BTreeSet::new(), replans }
     }
 
     pub(super) fn book(&mut self, slot: Slot, mut waiting: Waiting, time: Time) {
@@ -64,14 +67,30 @@ impl Bookings {
     /// Starts the first job in line, if the slot is idle.
     pub(super) fn start_next(&mut self, slot: Slot, cluster: &mut Cluster) -> Checked {
         let line = &mut self.lines[slot.index()];
-        let Some((waiting, time)) = line.jobs.pop_front_if(|_| cluster.is_idle(slot)) else {
-            return Ok(());
-        };
-        line.length = line.length - time;
+        if let Some((waiting, time)) = line.jobs.pop_front_if(|_| cluster.is_idle(slot)) {
+            line.length = line.length - time;
+            self.forget_promise(slot);
+            cluster.start(waiting.job, slot)?;
+        }
+        let line = &mut self.lines[slot.index()];
         if line.jobs.is_empty() {
             self.revisable.remove(&slot);
+        } else if line.promise.is_none() && self.replans > 0 {
+            line.promise = cluster.expected_free(slot);
+            self.promises.extend(line.promise.map(|time| (time, slot)));
         }
-        cluster.start(waiting.job, slot)
+        Ok(())
+    }
+
+    fn forget_promise(&mut self, slot: Slot) {
+        if let Some(time) = self.lines[slot.index()].promise.take() {
+            self.promises.remove(&(time, slot));
+        }
+    }
+
+    /// The line that should move first, and when.
+    pub(super) fn first_promise(&self) -> Option<(Time, Slot)> {
+        self.promises.first().copied()
     }
 
     pub(super) fn any_revisable(&self) -> bool {
@@ -88,12 +107,16 @@ impl Bookings {
                 line.length = line.length - time;
                 receive(waiting);
             }
+            if line.jobs.is_empty() {
+                self.forget_promise(slot);
+            }
         }
     }
 
-    /// Empties the line of a slot that has gone away.
+    /// Empties a line, firm bookings too.
     pub(super) fn cancel(&mut self, slot: Slot) -> impl Iterator<Item = Waiting> + use<> {
         self.revisable.remove(&slot);
+        self.forget_promise(slot);
         std::mem::take(&mut self.lines[slot.index()]).jobs.into_iter().map(|(waiting, _)| waiting)
     }
 

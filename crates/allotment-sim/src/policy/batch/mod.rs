@@ -13,7 +13,7 @@ use allotment_core::{Budget, Schedule, Scheduler, verify};
 pub use settings::Batching;
 
 use crate::error::Checked;
-use crate::{Cluster, Job, Policy, Setup, Time};
+use crate::{Cluster, Job, Policy, Setup, Slot, Time};
 use bookings::{Bookings, Waiting};
 use problem::Estimates;
 
@@ -43,6 +43,10 @@ impl Batches {
             plans_made: 0,
             next_plan: Time::ZERO,
         }
+    }
+
+    fn cancel_line(&mut self, slot: Slot) {
+        self.pending.extend(self.bookings.cancel(slot).map(|next| (next.job.order(), next)));
     }
 
     fn has_work(&self) -> bool {
@@ -181,16 +185,26 @@ impl Policy for Batches {
     }
 
     fn decide(&mut self, cluster: &mut Cluster) -> Checked {
-        for &slot in &cluster.lost {
-            self.pending.extend(self.bookings.cancel(slot).map(|next| (next.job.order(), next)));
-        }
+        cluster.lost.iter().for_each(|&slot| self.cancel_line(slot));
         for slot in mem::take(&mut cluster.freed) {
             self.bookings.start_next(slot, cluster)?;
         }
-        match self.period {
-            Some(period) if self.has_work() => self.plan_on_period(period, cluster),
-            None if self.has_work() && cluster.idle_count() > 0 => self.plan(cluster).map(drop),
-            _ => Ok(()),
+        // Nobody should stay in line behind a job that overruns while another slot is idle.
+        while let Some((time, slot)) = self.bookings.first_promise()
+            && time <= cluster.now
+            && cluster.idle_count() > 0
+        {
+            self.cancel_line(slot);
         }
+        match self.period {
+            Some(period) if self.has_work() => self.plan_on_period(period, cluster)?,
+            None if self.has_work() && cluster.idle_count() > 0 => _ = self.plan(cluster)?,
+            _ => {}
+        }
+        if let Some((time, _)) = self.bookings.first_promise().filter(|_| cluster.idle_count() > 0)
+        {
+            cluster.wake_at(time.min(cluster.wake));
+        }
+        Ok(())
     }
 }

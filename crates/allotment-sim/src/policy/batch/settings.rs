@@ -6,7 +6,8 @@ use crate::error::{Checked, POSITIVE, check_count, check_number};
 ///
 /// A plan takes the oldest waiting jobs and books each on a slot, where it stays in line. The next
 /// plan takes back the bookings that have not started, but only so often for one job. So no job
-/// starves, and planning costs a bounded amount for each job however long the backlog is.
+/// starves, and the cost of planning a job does not grow with the backlog. The line behind a job
+/// that overruns its prediction is also planned anew, once another slot is idle.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Batching {
     pub(crate) period: Option<f64>,
@@ -49,7 +50,7 @@ impl Batching {
     }
 
     /// Sets how often a job's booking can be taken back, up to 1000. The default is 8; with 0 every
-    /// booking is firm.
+    /// booking is firm, even behind a job that overruns.
     #[must_use]
     pub fn with_replans(self, replans: u32) -> Self {
         Self { replans, ..self }

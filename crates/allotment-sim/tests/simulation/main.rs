@@ -1,0 +1,12 @@
+//! The simulator, through its public API.
+
+mod batches;
+mod common;
+mod custom;
+mod grid;
+mod invariants;
+mod queues;
+mod reports;
+#[cfg(feature = "scenario")]
+mod scenarios;
+mod theory;
