@@ -1,5 +1,7 @@
 //! What the fuzz targets assert, beyond the absence of a panic.
 
+pub mod problems;
+
 use allotment_core::{Budget, Labels, Outcome, Schedule};
 use allotment_io::{
     Batch, Error, ReadOptions, WarmStart, check_schedule, terminal_safe, write_schedule_csv,
