@@ -123,7 +123,7 @@ fn choose_column(table: &Table<'_>) -> Result<usize> {
         [only] => Ok(only),
         ref several => {
             let names = listed(several.iter().map(|&at| header.get(at)));
-            let fault = format!("the delays may be in {names}; call their column `delay`");
+            let fault = format!("the delays may be in {names}; pass --column NAME");
             Err(Error::at(header.line, fault))
         }
     }

@@ -8,6 +8,7 @@ mod limits;
 mod logs;
 mod output;
 mod problem_json;
+mod rounding;
 mod schedule_json;
 mod schemas;
 mod tables;
