@@ -6,12 +6,14 @@ use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
 use allotment::io::limits::MAX_MACHINES;
+use allotment::logistic::MAX_MAGNITUDE;
 use anyhow::Result;
-use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::builder::{PathBufValueParser, PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
 use serde::Serialize;
 
 use crate::files;
+use crate::text::rounded;
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Format {
@@ -75,8 +77,29 @@ pub(crate) fn whole(text: &str) -> Result<u64, String> {
 pub(crate) fn number(range: RangeInclusive<f64>) -> impl Fn(&str) -> Result<f64, String> + Clone {
     move |text| {
         let number = text.parse().ok().filter(|number| range.contains(number));
-        number.ok_or_else(|| format!("expected a number from {} to {}", range.start(), range.end()))
+        let [low, high] = [range.start(), range.end()].map(|&end| rounded(end, 1));
+        number.ok_or_else(|| format!("expected a number from {low} to {high}"))
     }
+}
+
+pub(crate) fn penalty(text: &str) -> Result<f64, String> {
+    number(0.0..=MAX_MAGNITUDE)(text)
+}
+
+pub(crate) fn simulated_time(text: &str) -> Result<f64, String> {
+    number(1e-9..=1e15)(text)
+}
+
+pub(crate) fn fraction(text: &str) -> Result<f64, &'static str> {
+    let fraction = text.parse().ok().filter(|&fraction| 0.0 < fraction && fraction < 1.0);
+    fraction.ok_or("expected a number above 0 and below 1")
+}
+
+/// Parses the path of a picture or a model, which cannot share standard output with the result.
+pub(crate) fn side_file() -> impl TypedValueParser<Value = PathBuf> {
+    PathBufValueParser::new().try_map(|path| {
+        if files::is_standard(&path) { Err("expected the name of a file") } else { Ok(path) }
+    })
 }
 
 /// Parses the name under which one of these values prints. Help and completions list the names.

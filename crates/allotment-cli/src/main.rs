@@ -2,15 +2,21 @@
 #![forbid(unsafe_code)]
 
 mod check;
+mod delay;
 mod files;
+mod fit;
 mod flags;
+mod forecast;
 mod generate;
+mod plot;
+mod simulate;
 mod solve;
 mod terminal;
 mod text;
 
 use std::process::ExitCode;
 
+use allotment::sim::SimError;
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
 
@@ -39,6 +45,10 @@ enum Command {
     Solve(solve::Solve),
     Check(check::Check),
     Generate(generate::Generate),
+    Fit(fit::Fit),
+    Forecast(forecast::Forecast),
+    Delay(delay::Delay),
+    Simulate(simulate::Simulate),
     /// Print the completion script for a shell
     #[command(after_help = "Example:\n  allotment completions bash > allotment.bash")]
     Completions {
@@ -59,11 +69,18 @@ fn main() -> ExitCode {
         Command::Solve(command) => command.run(),
         Command::Check(command) => command.run(),
         Command::Generate(command) => command.run(),
+        Command::Fit(command) => command.run(),
+        Command::Forecast(command) => command.run(),
+        Command::Delay(command) => command.run(),
+        Command::Simulate(command) => command.run(),
         Command::Completions { shell } => print_completions(shell),
     };
     match ending {
         Ok(Ending::Done) => ExitCode::SUCCESS,
         Ok(Ending::Wanting) => ExitCode::from(1),
+        Err(error) if matches!(error.downcast_ref(), Some(SimError::Cancelled)) => {
+            ExitCode::from(terminal::INTERRUPTED)
+        }
         Err(error) => {
             terminal::tell("error", format_args!("{error:#}"));
             ExitCode::from(2)

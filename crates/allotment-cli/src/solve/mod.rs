@@ -14,7 +14,7 @@ use allotment::{
 use anyhow::{Context, Result, anyhow, ensure};
 use clap::{Args, ValueEnum};
 
-use crate::{Ending, files, flags, terminal};
+use crate::{Ending, files, flags, plot, terminal};
 
 const DEFAULT_SOLVER: &str = "auto";
 const MAX_THREADS: usize = 256;
@@ -27,7 +27,7 @@ const MAX_SECONDS: f64 = 1e9;
 Without --time-limit, one seed gives one schedule. Ctrl-C prints the best schedule so far.
 
 Examples:
-  allotment solve batch.json --time-limit 0.5 --output plan.json
+  allotment solve batch.json --time-limit 0.5 --output plan.json --gantt plan.svg
   allotment solve batch.json --warm-start plan.json --move-cost 2
   allotment solve report.xml --machines 8 --format csv")]
 pub(crate) struct Solve {
@@ -59,11 +59,14 @@ pub(crate) struct Solve {
     #[arg(long, value_name = "TIME", requires = "warm_start")]
     move_cost: Option<String>,
     /// Whether jobs that cannot be on time are left out, or run after the others
-    #[arg(long, value_enum, default_value = "drop")]
+    #[arg(long, value_enum, value_name = "WHAT", default_value = "drop")]
     late: Late,
     /// List every job in the text, however many there are
     #[arg(long)]
     list: bool,
+    /// Draw the schedule
+    #[arg(long, value_name = "OUT.svg", value_parser = flags::side_file())]
+    gantt: Option<PathBuf>,
     /// How to write the schedule [default: the extension of --output, or text]
     #[arg(long, value_enum)]
     format: Option<Format>,
@@ -106,6 +109,7 @@ impl Solve {
             anyhow!("the verifier refused the schedule, which is a bug in allotment: {first}")
         })?;
         self.write(&batch, &outcome)?;
+        plot::save(self.gantt.as_deref(), || plot::gantt(&batch, &outcome))?;
         Ok(if outcome.schedule().unplaced().is_empty() { Ending::Done } else { Ending::Wanting })
     }
 
@@ -117,8 +121,9 @@ impl Solve {
             }
         }
         files::check_inputs([Some(&self.file), self.warm_start.as_deref()])?;
-        // The new schedule may well replace the one that it started from.
-        files::check_outputs(&[Some(&self.file)], &[self.output.as_deref()])
+        // Only the new schedule may replace the one that it started from.
+        files::check_outputs(&[self.warm_start.as_deref()], &[self.gantt.as_deref()])?;
+        files::check_outputs(&[Some(&self.file)], &[self.output.as_deref(), self.gantt.as_deref()])
     }
 
     fn read_warm_start(&self, batch: &Batch) -> Result<Option<WarmStart>> {

@@ -6,7 +6,7 @@ use allotment::io::Batch;
 use allotment::{Labels, MachineId, Outcome, Placement, Status, StopReason, Ticks};
 
 use crate::text::Column::{Left, Right};
-use crate::text::{bar, counted, fact, fine_percent, percent, seconds, table};
+use crate::text::{bar, batch_size, fact, percent, percent_at_most, rest, seconds, table};
 
 /// Unless all is asked for, a batch's jobs are listed up to this many...
 const SHORT_BATCH: usize = 30;
@@ -47,24 +47,13 @@ fn write_facts(out: &mut dyn Write, batch: &Batch, outcome: &Outcome) -> io::Res
         _ => "no way to fit every job was found, and no proof that there is none",
     };
     fact(out, "status", format_args!("{status}: {meaning}"))?;
-    let late = schedule.placed().iter().filter(|entry| entry.late).count();
-    let mut jobs = format!(
-        "{} on {}",
-        counted(problem.job_count(), "job"),
-        counted(problem.machine_count(), "machine")
-    );
-    for (count, fate) in [(late, "late"), (schedule.unplaced().len(), "left out")] {
-        if count > 0 {
-            jobs += &format!(", {count} {fate}");
-        }
-    }
-    fact(out, "batch", jobs)?;
+    fact(out, "batch", batch_size(problem, schedule))?;
     fact(out, "makespan", batch.time(outcome.makespan()))?;
     if let Some(bound) = outcome.lower_bound() {
         fact(out, "lower bound", batch.time(bound))?;
     }
     if let Some(gap) = outcome.gap() {
-        fact(out, "gap", fine_percent(gap))?;
+        fact(out, "gap", percent_at_most(gap))?;
     }
     if !schedule.is_complete() {
         let [on_time, all] =
@@ -167,8 +156,5 @@ fn write_left_out(
         [name, batch.weight(weight(entry.job)), entry.reason.describe(batch)]
     });
     table(out, &[Left("left out"), Right("weight"), Left("reason")], rows)?;
-    match left_out.len().saturating_sub(most) {
-        0 => Ok(()),
-        more => writeln!(out, "({more} more)"),
-    }
+    rest(out, left_out.len(), most)
 }

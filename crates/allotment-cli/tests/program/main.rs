@@ -1,6 +1,12 @@
 //! Runs the program as a user does, in a folder of its own.
 
+mod delay;
+mod fit;
+mod forecast;
+mod gantt;
 mod generate;
+mod names;
+mod simulate;
 mod solve;
 mod usage;
 
@@ -19,6 +25,15 @@ const OVERLOADED: &str = r#"{"machines": [{"name": "a"}], "jobs": [
     {"name": "x", "work": 4, "deadline": 5, "weight": 2.5},
     {"name": "y", "work": 3, "deadline": 5}]}"#;
 
+/// On one machine the waits are 0, 9 and 14 in order of arrival, and 0, 10 and 8 if the shortest goes
+/// first. The last job has no run time.
+const LOG: &str = "\
+1 0 -1 10 1 -1 -1 -1 20 -1 1 7 1 -1 -1 -1 -1 -1
+2 1 -1 6 1 -1 -1 -1 7 -1 1 8 1 -1 -1 -1 -1 -1
+3 2 -1 1 1 -1 -1 -1 9 -1 1 7 1 -1 -1 -1 -1 -1
+4 3 -1 -1 1 -1 -1 -1 -1 -1 0 7 1 -1 -1 -1 -1 -1
+";
+
 struct Folder(TempDir);
 
 impl Folder {
@@ -34,6 +49,15 @@ impl Folder {
 
     fn read(&self, name: &str) -> String {
         fs::read_to_string(self.0.path().join(name)).unwrap()
+    }
+
+    /// The labels and tooltips of a picture, which must be well formed and have no NaN in it.
+    fn words_of(&self, picture: &str) -> String {
+        let svg = self.read(picture);
+        assert!(!svg.contains("NaN") && !svg.contains("inf\""), "{svg}");
+        let document = roxmltree::Document::parse(&svg).unwrap();
+        let texts = document.descendants().filter(|node| node.is_text());
+        Vec::from_iter(texts.filter_map(|node| node.text())).join(" ")
     }
 
     fn command(&self, line: &str) -> std::process::Command {
@@ -75,4 +99,9 @@ fn assert_has(text: &str, parts: &[&str]) {
     for part in parts {
         assert!(plain.contains(part), "no {part:?} in:\n{text}");
     }
+}
+
+#[track_caller]
+fn assert_near(value: &Value, expected: f64) {
+    assert!((value.as_f64().unwrap() - expected).abs() < 1e-6, "{value} is not {expected}");
 }

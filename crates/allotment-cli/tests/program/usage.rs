@@ -2,7 +2,7 @@
 
 use std::process::Stdio;
 
-use crate::{FIVE_JOBS, Folder, assert_has};
+use crate::{FIVE_JOBS, Folder, LOG, assert_has};
 
 #[test]
 fn errors_name_the_file_and_the_place() {
@@ -23,9 +23,14 @@ fn absurd_values_are_refused_by_name() {
         ("solve jobs.csv", "--time-limit --work-limit --seed --threads --machines"),
         ("solve jobs.csv --machines 2 --warm-start plan", "--move-cost"),
         ("generate planted", "--jobs --machines --seed --slack --tiers"),
+        ("fit jobs.csv --target job", "--l2"),
+        ("forecast jobs.csv", "--lags --train --top --l2 --model"),
+        ("delay jobs.csv", "--threshold"),
+        ("delay jobs.csv --threshold 1", "--confidence --thin"),
+        ("simulate", "--seed --replications --quantum --threshold --policy"),
     ] {
         for flag in flags.split(' ') {
-            for value in ["NaN", "inf", "-2", "1e300", "99999999999999999999999", "x"] {
+            for value in ["NaN", "inf", "-2", "1e300", &"9".repeat(120), "x"] {
                 folder.refuses(&format!("{command} {flag} {value}"), flag);
             }
         }
@@ -63,5 +68,26 @@ fn a_closed_pipe_changes_no_exit_status() {
 fn completions_know_the_flags() {
     for shell in ["bash", "zsh", "fish", "powershell", "elvish"] {
         assert_has(&Folder::with(&[]).text(&format!("completions {shell}"), 0), &["time-limit"]);
+    }
+}
+
+#[test]
+fn every_command_has_an_example_that_runs() {
+    let winners = "a\nb\n".repeat(20);
+    let folder = Folder::with(&[
+        ("report.xml", r#"<testsuite><testcase name="a" time="1"/></testsuite>"#),
+        ("runs.csv", "load,outcome\n1,met\n2,missed\n"),
+        ("winners.csv", &winners),
+        ("today.csv", &winners),
+        ("waits.csv", "0.1\n0.3\n"),
+        ("cluster.swf", LOG),
+    ]);
+    folder.text("generate --jobs 5 -o batch.json", 0);
+    for command in "solve check generate fit forecast delay simulate completions".split(' ') {
+        let help = folder.text(&format!("{command} --help"), 0);
+        assert_has(&help, &["Example", &format!(" allotment {command} ")]);
+        for example in help.lines().filter_map(|line| line.strip_prefix("  allotment ")) {
+            folder.text(example.split(" > ").next().unwrap(), 0);
+        }
     }
 }

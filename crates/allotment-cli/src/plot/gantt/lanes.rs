@@ -1,0 +1,167 @@
+//! The rows of a Gantt chart: one for each slot, with its absences and its jobs.
+
+use std::fmt;
+
+use allotment::io::Batch;
+use allotment::{Labels, MachineId, Placement, Ticks};
+use plotters::style::WHITE;
+
+use super::Chart;
+use super::canvas::{Canvas, Lettering, Paint, Span};
+use crate::plot::{GREY, INK, LETTER, blend, shortened};
+
+const LONGEST_NAME: usize = 24;
+/// Rows lower than this share a label, and have no names on their jobs.
+const TEXT_HEIGHT: f64 = 14.0;
+/// The least height of a row that has room to point at each job's deadline.
+const POINTER_HEIGHT: f64 = 24.0;
+/// Short jobs are merged into blocks, so that the file holds about this many at most.
+const MOST_BLOCKS: f64 = 12_000.0;
+
+pub(super) struct Row<'a> {
+    pub(super) label: String,
+    machine: MachineId,
+    slot: usize,
+    pub(super) jobs: Vec<&'a Placement>,
+}
+
+/// The first `most` slots, each with its jobs in order.
+pub(super) fn rows<'a>(batch: &Batch, placed: &'a [Placement], most: usize) -> Vec<Row<'a>> {
+    let problem = batch.problem();
+    let slots = problem.machine_ids().zip(problem.machines()).flat_map(|(machine, spec)| {
+        (0..spec.slots()).map(move |slot| {
+            let name = shortened(batch.machine_name(machine), LONGEST_NAME);
+            let label = if spec.slots() > 1 { format!("{name} · {slot}") } else { name };
+            Row { label, machine, slot, jobs: Vec::new() }
+        })
+    });
+    let mut rows = Vec::from_iter(slots.take(most));
+    for entry in placed {
+        let place = (entry.machine, entry.slot);
+        if let Ok(at) = rows.binary_search_by_key(&place, |row| (row.machine, row.slot)) {
+            rows[at].jobs.push(entry);
+        }
+    }
+    for row in &mut rows {
+        row.jobs.sort_unstable_by_key(|entry| (entry.start, entry.end, entry.job));
+    }
+    rows
+}
+
+impl Chart<'_> {
+    pub(super) fn draw_rows(&self, canvas: &mut Canvas) -> fmt::Result {
+        let labelled = (TEXT_HEIGHT / self.row_height).ceil() as usize;
+        let padding =
+            if self.row_height < 4.0 { 0.0 } else { (self.row_height / 9.0).round().max(0.5) };
+        for (at, row) in self.rows.iter().enumerate() {
+            let top = self.y.0 + at as f64 * self.row_height;
+            let y = (top + padding, top + self.row_height - padding);
+            if at % labelled == 0 {
+                let place = (self.x.0 - 10.0, f64::midpoint(y.0, y.1));
+                canvas.text(place, Lettering::End, INK, &row.label)?;
+            }
+            self.draw_absences(canvas, row, y)?;
+            self.draw_jobs(canvas, row, y)?;
+        }
+        Ok(())
+    }
+
+    /// When the row's machine is away, within the chart.
+    pub(super) fn absences(&self, row: &Row<'_>) -> Vec<Span> {
+        let windows = self.batch.problem().machines()[row.machine.index()].windows();
+        let leaves = windows.iter().map(|window| window.until.unwrap_or(Ticks::MAX));
+        let returns = windows.iter().map(|window| window.from).chain([Ticks::MAX]);
+        let mut spans: Vec<Span> = Vec::new();
+        for (from, until) in [0].into_iter().chain(leaves).zip(returns) {
+            let span = (self.x_of(from), self.x_of(until));
+            match spans.last_mut() {
+                _ if span.1 <= span.0 => {}
+                Some(last) if span.0 - last.1 < self.narrowest() / 2.0 => last.1 = span.1,
+                _ => spans.push(span),
+            }
+        }
+        spans
+    }
+
+    pub(super) fn busy_until(&self, row: &Row<'_>) -> Ticks {
+        self.batch.problem().machines()[row.machine.index()].busy_until(row.slot)
+    }
+
+    fn draw_absences(&self, canvas: &mut Canvas, row: &Row<'_>, y: Span) -> fmt::Result {
+        if let busy @ 1.. = self.busy_until(row) {
+            let tooltip = format!("busy until {}", self.batch.time(busy));
+            canvas.rect((self.x.0, self.x_of(busy)), y, Paint::Solid(GREY), &tooltip)?;
+        }
+        self.absences(row).into_iter().try_for_each(|x| canvas.rect(x, y, Paint::Hatched, ""))
+    }
+
+    /// The least width of a block.
+    fn narrowest(&self) -> f64 {
+        let jobs: usize = self.outcome.schedule().placed().len();
+        let shared = (self.x.1 - self.x.0) * self.rows.len() as f64 / MOST_BLOCKS;
+        if jobs as f64 > MOST_BLOCKS { shared.max(3.0) } else { 1.5 }
+    }
+
+    fn draw_jobs(&self, canvas: &mut Canvas, row: &Row<'_>, y: Span) -> fmt::Result {
+        let (mut rest, mut is_pale) = (row.jobs.as_slice(), false);
+        while let Some(first) = rest.first() {
+            let (left, narrowest) = (self.x_of(first.start), self.narrowest());
+            let joins = |pair: &&[&Placement]| {
+                let is_short = self.x_of(pair[1].end) - self.x_of(pair[1].start) < narrowest;
+                let touches = self.x_of(pair[1].start) - self.x_of(pair[0].end) < 0.5;
+                let is_alike = pair[0].late == pair[1].late;
+                is_short && touches && is_alike && self.x_of(pair[0].end) - left < narrowest
+            };
+            let block;
+            (block, rest) = rest.split_at(1 + rest.windows(2).take_while(joins).count());
+            self.draw_block(canvas, block, y, is_pale)?;
+            is_pale = !is_pale;
+        }
+        Ok(())
+    }
+
+    fn draw_block(
+        &self,
+        canvas: &mut Canvas,
+        block: &[&Placement],
+        y: Span,
+        is_pale: bool,
+    ) -> fmt::Result {
+        let (batch, first, last) = (self.batch, block[0], block[block.len() - 1]);
+        let (left, width) = (self.x_of(first.start), self.x_of(last.end) - self.x_of(first.start));
+        let colour = self.deadlines.colour_of(batch.problem(), first);
+        // Wide jobs are told apart by a gap, and narrow ones by their shade.
+        let has_gap = width >= 6.0 && self.row_height >= TEXT_HEIGHT;
+        let shade = if is_pale && !has_gap { blend(colour, WHITE, 0.28) } else { colour };
+        let x =
+            if has_gap { (left + 0.5, left + width - 0.5) } else { (left, left + width.max(0.5)) };
+
+        let (name, deadline) = (batch.job_name(first.job), batch.problem().deadline(first.job));
+        let times = format!("{} to {}", batch.time(first.start), batch.time(last.end));
+        let tooltip = match (block.len(), deadline) {
+            (1, Some(due)) => format!("{}: {times}, due {}", shortened(name, 200), batch.time(due)),
+            (1, None) => format!("{}: {times}", shortened(name, 200)),
+            (jobs, _) => format!("{jobs} jobs: {times}"),
+        };
+        canvas.rect(x, y, Paint::Solid(shade), &tooltip)?;
+
+        let letters = ((width - 6.0) / (0.92 * LETTER)) as usize;
+        let label = shortened(name, letters);
+        let is_legible = label == name || letters >= 5;
+        if block.len() == 1 && y.1 - y.0 >= TEXT_HEIGHT && is_legible {
+            let middle = (left + width / 2.0, f64::midpoint(y.0, y.1));
+            canvas.name(middle, Paint::Solid(shade), &label)?;
+        }
+        match deadline.filter(|&due| self.points_at_deadlines() && due <= self.end) {
+            Some(due) => canvas.pointer((self.x_of(due), y.0), blend(colour, INK, 0.25)),
+            None => Ok(()),
+        }
+    }
+
+    pub(super) fn points_at_deadlines(&self) -> bool {
+        const MOST_IN_A_ROW: usize = 30;
+        let jobs = self.outcome.schedule().placed().len();
+        let has_room = self.row_height >= POINTER_HEIGHT && jobs <= MOST_IN_A_ROW * self.rows.len();
+        has_room && !self.deadlines.are_few()
+    }
+}
