@@ -41,12 +41,10 @@ pub use list::ListHeuristic;
 pub use solver::{Exact, Solver};
 pub use warm_start::WarmStart;
 
+#[doc(hidden)]
+pub static KNOBS: std::sync::RwLock<Vec<(String, f32)>> = std::sync::RwLock::new(Vec::new());
+
 pub(crate) fn knob(name: &str, default: f32) -> f32 {
-    static KNOBS: std::sync::OnceLock<Vec<(String, f32)>> = std::sync::OnceLock::new();
-    let knobs = KNOBS.get_or_init(|| {
-        std::env::vars()
-            .filter_map(|(k, v)| Some((k.strip_prefix("K_")?.to_owned(), v.parse().ok()?)))
-            .collect()
-    });
-    knobs.iter().find(|knob| knob.0 == name).map_or(default, |knob| knob.1)
+    let knobs = KNOBS.read().unwrap();
+    knobs.iter().rev().find(|knob| knob.0 == name).map_or(default, |knob| knob.1)
 }

@@ -97,6 +97,7 @@ impl Prices {
         let (start, mut rounds, mut progress) = (meter.share_used(), 0_u64, 0.0);
         let first_step = f64::from(knob("STEP0", STEPS.0 as f32));
         let last_step = f64::from(knob("STEP1", STEPS.1 as f32));
+        let (least_rounds, spare) = (f64::from(knob("ROUNDS", 110.0)), f64::from(knob("SPARE", 0.04)));
         while progress < 1.0 {
             network.round(first_step * libm::pow(last_step / first_step, progress));
             rounds += 1;
@@ -112,7 +113,7 @@ impl Prices {
                 return None;
             }
             let (used, rounds) = (meter.share_used() - start, rounds as f64);
-            let wanted = (rounds / ROUNDS).min(used / SPARE_SHARE);
+            let wanted = (rounds / least_rounds).min(used / spare);
             progress = wanted.max(rounds / most_rounds).max(used / share);
         }
 

@@ -248,11 +248,7 @@ impl<'a> Run<'a> {
                     .map(|_| Walker::new(plan.clone(), self.random.bits()))
                     .collect();
             }
-            let renew_at = self
-                .meter
-                .spent()
-                .saturating_add(12 * (self.meter.spent() - before))
-                .saturating_mul(if is_new { 1 } else { 4 });
+            let renew_at = self.meter.spent().saturating_add((self.meter.spent() - before) * knob("RENEW", 2.0) as u64).saturating_mul(if is_new { 1 } else { 4 });
             let (mut stages, priced) = (0, self.incumbent.score);
             while self.goes_on() && last_aim == Some((self.aim(), self.loss_if(aim))) {
                 self.walk(&guide, &mut walkers, stages);
@@ -329,10 +325,10 @@ impl<'a> Run<'a> {
             Stage { guide, homes: self.homes, best, fixed_loss, floor, horizon, work: 0 };
         let size = (task.jobs.len() + self.instance.lanes.len()) as u64;
         stage.work = match stage.is_about_loads() {
-            true => knob("STAGE", 4000.0) as u64 * size,
+            true => (knob("STAGE0", 2500.0) as u64 * u64::from(stages + 1)).min(knob("STAGE", 7500.0) as u64) * size,
             // Weights start afresh with each draw, so later stages get longer.
             false => {
-                knob("D_STAGE", 5000.0) as u64
+                knob("D_STAGE", 1600.0) as u64
                     * size
                     * u64::from(stages + 1).min(knob("D_LONGEST", 16.0) as u64)
             }

@@ -3,7 +3,8 @@
 
 use allotment_core::Ticks;
 
-const WIDTH: usize = 16;
+use super::vectors::WIDTH;
+
 /// The most checkpoints in a lane. Beyond it, deadlines are rounded down to fewer.
 const MOST_CHECKPOINTS: usize = 512;
 /// Sizes are scaled, rounding up, until a lane's room fits in this many bits.
@@ -42,6 +43,7 @@ pub(super) struct Checkpoints {
     blocks: Vec<Block>,
     /// The weight from which each checkpoint started, which follows the prices.
     base_weights: Vec<[f32; WIDTH]>,
+    base_total: f32,
     times: Vec<Ticks>,
     opens: Ticks,
     horizon: Ticks,
@@ -77,6 +79,7 @@ impl Checkpoints {
             horizon: Ticks::MAX,
             unit,
             claimed: 0,
+            base_total: 0.0,
             is_late: false,
             times,
         };
@@ -84,6 +87,7 @@ impl Checkpoints {
             let weight = rate(time) * unit as f32;
             lane.blocks[at / WIDTH].excess[at % WIDTH] = -lane.room(time);
             lane.blocks[at / WIDTH].weight[at % WIDTH] = weight;
+            lane.base_total += weight;
             lane.base_weights[at / WIDTH][at % WIDTH] = weight;
         }
         lane
@@ -139,10 +143,7 @@ impl Checkpoints {
                 *sum += block.weight[place] * (after.max(0) - excess.max(0)) as f32;
             }
         }
-        // A fixed order of sums gives one result on every instruction set.
-        let halves: [f32; 8] = std::array::from_fn(|at| sums[at] + sums[at + 8]);
-        let quarters: [f32; 4] = std::array::from_fn(|at| halves[at] + halves[at + 4]);
-        (quarters[0] + quarters[2]) + (quarters[1] + quarters[3])
+        sum(sums)
     }
 
     /// The checkpoint whose penalty would be highest with this job: its position, excess and weight.
@@ -185,15 +186,26 @@ impl Checkpoints {
     }
 
     /// Multiplies the weights of the checkpoints that are passed by `grow` and the others by
-    /// `shrink`, within these multiples of their base.
+    /// `shrink`, within these multiples of their base. Returns their sum over that of the bases.
     #[inline(always)]
-    pub(super) fn adapt(&mut self, grow: f32, shrink: f32, least: f32, most: f32) {
+    pub(super) fn adapt(&mut self, grow: f32, shrink: f32, least: f32, most: f32) -> f32 {
+        let mut sums = [0.0; WIDTH];
         for (block, bases) in self.blocks.iter_mut().zip(&self.base_weights) {
-            for ((weight, &excess), base) in block.weight.iter_mut().zip(&block.excess).zip(bases) {
-                let moved = *weight * if excess > 0 { grow } else { shrink };
-                let moved = if moved < base * least { base * least } else { moved };
-                *weight = if moved > base * most { base * most } else { moved };
+            for at in 0..WIDTH {
+                let moved = block.weight[at] * if block.excess[at] > 0 { grow } else { shrink };
+                let moved = if moved < bases[at] * least { bases[at] * least } else { moved };
+                block.weight[at] = if moved > bases[at] * most { bases[at] * most } else { moved };
+                sums[at] += block.weight[at];
             }
         }
+        if self.base_total > 0.0 { sum(sums) / self.base_total } else { 1.0 }
     }
+}
+
+/// A fixed order of sums gives one result on every instruction set.
+#[inline(always)]
+fn sum(values: [f32; WIDTH]) -> f32 {
+    let halves: [f32; 8] = std::array::from_fn(|at| values[at] + values[at + 8]);
+    let quarters: [f32; 4] = std::array::from_fn(|at| halves[at] + halves[at + 4]);
+    (quarters[0] + quarters[2]) + (quarters[1] + quarters[3])
 }

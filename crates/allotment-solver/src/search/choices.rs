@@ -169,7 +169,8 @@ fn candidates(
         Aim::Weight => f32::MAX,
         Aim::Complete | Aim::Makespan => guide.allowance(stage.horizon) + EQUAL_BELOW,
     };
-    let blur = knob("BLUR", 1.0);
+    let by_size = knob("BYSIZE", 0.4);
+    let blur = knob("BLUR", 1.5);
     let mut candidates = Vec::new();
     for (at, &job) in guide.task.jobs.iter().enumerate() {
         let due = instance.due(job).min(stage.horizon);
@@ -177,7 +178,7 @@ fn candidates(
             OUT => guide.task.aim != Aim::Weight,
             lane => instance.lanes[lane as usize].opens > due,
         };
-        let urgency = if plan[job] == OUT { 1.0 } else { 1.0 / pressure(plan[job]) };
+        let urgency = if plan[job] == OUT { 1.0 } else { 1.0 / pressure(plan[job]) } / (1.0 + by_size * guide.least[at]);
         let mut offer = |plan: &Plan, lane: u32, cost: f32, chance: f32| {
             let key = (cost * (1.0 + blur * chance) + EQUAL_BELOW * chance) * urgency;
             if lane != plan[job] {

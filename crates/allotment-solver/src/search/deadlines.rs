@@ -4,10 +4,11 @@
 //! out is one more lane, in which a job's size is its weight.
 
 use allotment_core::{Meter, Ticks};
-use pulp::{Arch, Simd, WithSimd};
 
 use super::checkpoints::{Checkpoints, Claim};
 use super::choices::Choices;
+use super::rhythm::{Cycles, Rhythm, from_log, to_log};
+use super::vectors::{Loop, Vectors, WIDTH, run_on_best};
 use super::{Stage, Walker};
 use crate::instance::common_divisor;
 use crate::knob;
@@ -23,7 +24,7 @@ struct Tuning {
     focus: f32,
     under: f32,
     grow: f32,
-    shrink: f32,
+    cycles: Cycles,
     least_weight: f32,
     period: usize,
 }
@@ -52,6 +53,7 @@ struct Annealer<'a> {
     late_lanes: usize,
     hot: Vec<u32>,
     random: Random,
+    rhythm: Rhythm,
     /// The least lost weight or makespan reached, and the share of its gap that is asked for next.
     ceiling: u64,
     stride: f32,
@@ -60,19 +62,22 @@ struct Annealer<'a> {
     done: bool,
     heat: f32,
     temperature: f32,
+    level: f32,
+    shrink: f32,
     work: u64,
 }
 
 pub(super) fn search(stage: &Stage, walker: &mut Walker, meter: &mut Meter) -> Option<Plan> {
     let (guide, instance) = (stage.guide, stage.guide.instance);
     let jobs = guide.task.jobs.len();
-    let wanted = knob("D_ARCS", 24.0) as f64 * libm::sqrt((jobs * instance.lanes.len()) as f64);
+    let wanted = knob("D_ARCS", 9.0) as f64 * libm::sqrt((jobs * instance.lanes.len()) as f64);
     let choices =
         Choices::draw(stage, &mut walker.plan, wanted as usize, |_| 1.0, &mut walker.random, meter);
     let mut annealer = Annealer::new(stage, choices, walker, meter.share_used() as f32);
-    Arch::new().dispatch(Run { annealer: &mut annealer, meter });
+    run_on_best(Run { annealer: &mut annealer, meter });
 
     walker.random = annealer.random;
+    walker.rhythm = annealer.rhythm;
     walker.stride = if annealer.found { annealer.stride } else { annealer.stride / 4.0 };
     annealer.choices.write_held(&mut walker.plan);
     annealer.found.then(|| {
@@ -88,15 +93,14 @@ struct Run<'a, 'b> {
     meter: &'a mut Meter,
 }
 
-impl WithSimd for Run<'_, '_> {
-    type Output = ();
-
+impl Loop for Run<'_, '_> {
     #[inline(always)]
-    fn with_simd<S: Simd>(self, _: S) {
+    fn run(self, vectors: impl Vectors) {
         let Self { annealer, meter } = self;
         let until = meter.spent().saturating_add(annealer.stage.work);
         annealer.aim();
         annealer.record();
+        annealer.adapt_weights(meter);
         while !annealer.done && meter.spent() < until && !annealer.choices.jobs.is_empty() {
             for _ in 0..annealer.tuning.period {
                 annealer.try_move();
@@ -104,7 +108,7 @@ impl WithSimd for Run<'_, '_> {
                     return;
                 }
             }
-            annealer.adapt_weights();
+            annealer.adapt_weights(meter);
         }
     }
 }
@@ -130,7 +134,7 @@ impl<'a> Annealer<'a> {
             let lane = choice.lane as usize;
             dues[lane].push(due(choices.jobs[choice.job as usize], lane));
         }
-        let (start, spread) = (knob("D_W0", 0.5), knob("D_SPREAD", 0.5));
+        let (start, spread) = (1.0, knob("D_SPREAD", 0.62));
         let lanes =
             dues.into_iter().enumerate().map(|(at, mut dues)| match instance.lanes.get(at) {
                 Some(lane) => {
@@ -162,15 +166,15 @@ impl<'a> Annealer<'a> {
             let (job, lane) = (choices.jobs[choice.job as usize], choice.lane as usize);
             lanes[lane].claim(choice.size, due(job, lane))
         });
-        let (hot, cold) = (knob("D_HEAT0", 0.02), knob("D_HEAT1", 0.01));
+        let (hot, cold) = (knob("D_HEAT0", 0.006), knob("D_HEAT1", 0.004));
         let mut annealer = Self {
             stage,
             tuning: Tuning {
-                focus: knob("D_FOCUS", 0.5),
-                under: knob("D_UNDER", 0.05),
-                grow: knob("D_GROW", 0.05),
-                shrink: knob("D_SHRINK", 1.5),
-                least_weight: knob("D_WMIN", 0.2),
+                focus: knob("D_FOCUS", 0.65),
+                under: knob("D_UNDER", 0.055),
+                grow: knob("D_GROW", 0.17),
+                cycles: Cycles { low: knob("D_LOW", 0.02), high: knob("D_HIGH", 7.0), shortest: (knob("D_CYCLE0", 1000.0) * jobs.len() as f32) as u64, longest: (knob("D_CYCLE", 12000.0) * jobs.len() as f32) as u64, growth: 1.0 + knob("D_CGROW", 1.0) },
+                least_weight: knob("D_WMIN", 0.23),
                 period: (knob("D_PERIOD", 4.0) * out as f32) as usize + 1,
             },
             claims: claims.collect(),
@@ -179,6 +183,7 @@ impl<'a> Annealer<'a> {
             late_lanes: 0,
             hot: Vec::new(),
             random: walker.random.clone(),
+ rhythm: walker.rhythm,
             ceiling: if guide.task.aim == Aim::Makespan { stage.best.makespan } else { lost },
             stride: walker.stride,
             best_cost: stage.best.cost,
@@ -186,6 +191,8 @@ impl<'a> Annealer<'a> {
             done: false,
             heat: hot + (cold - hot) * share,
             temperature: 0.0,
+            level: 1.0,
+            shrink: 1.0,
             choices,
             lanes,
             loads,
@@ -217,7 +224,7 @@ impl<'a> Annealer<'a> {
         };
         self.temperature = self
             .heat
-            .min(knob("D_GAPHEAT", 0.1) * waste / out as f32)
+            .min(knob("D_GAPHEAT", 0.025) * waste / out as f32)
             .max(knob("D_COLDEST", 0.001));
         self.late_lanes = self.lanes.iter().filter(|lane| lane.is_late).count();
         self.work += self.lanes.iter().map(|lane| 20 + lane.count() as u64).sum::<u64>();
@@ -261,17 +268,17 @@ impl<'a> Annealer<'a> {
         let (source, receiver) = (&self.lanes[from.lane as usize], &self.lanes[to.lane as usize]);
 
         let limit = self.temperature * self.random.exponential();
-        let mut relief = 0.0;
+        let (mut relief, level) = (0.0, self.level);
         if source.is_late {
             self.work += source.work_from(leaves.first);
-            relief = source.change(Claim::NONE, leaves);
+            relief = level * source.change(Claim::NONE, leaves);
         }
         let cost = to.cost - from.cost + relief;
         if cost >= limit {
             return;
         }
         self.work += 10 + receiver.work_from(enters.first);
-        if cost + receiver.change(enters, Claim::NONE) < limit {
+        if cost + level * receiver.change(enters, Claim::NONE) < limit {
             self.apply(choice);
             return self.record_if_on_time();
         }
@@ -286,13 +293,13 @@ impl<'a> Annealer<'a> {
         for member in members[skipped..].iter().take(MOST_PUSHED) {
             self.work += 2;
             let left = excess - member.claim.size_at(checkpoint);
-            let rough = weight
+            let rough = level * weight
                 * ((left.max(0) - already) as f32 + self.tuning.under * (-left).max(0) as f32);
             if cost + member.least_rise + rough >= best {
                 continue;
             }
             self.work += 10 + receiver.work_from(enters.first.min(member.claim.first));
-            let so_far = cost + receiver.change(enters, member.claim);
+            let so_far = cost + level * receiver.change(enters, member.claim);
             if so_far + member.least_rise >= best {
                 continue;
             }
@@ -309,7 +316,7 @@ impl<'a> Annealer<'a> {
                 let (undone, leaves) =
                     if next.lane == from.lane { (relief, leaves) } else { (0.0, Claim::NONE) };
                 self.work += 4 + lane.work_from(claim.first.min(leaves.first));
-                let total = so_far - undone + lane.change(claim, leaves);
+                let total = so_far - undone + level * lane.change(claim, leaves);
                 if total < best {
                     (best, pushed) = (total, Some(onward));
                 }
@@ -370,16 +377,19 @@ impl<'a> Annealer<'a> {
     }
 
     #[inline(always)]
-    fn adapt_weights(&mut self) {
-        let Tuning { grow, shrink, least_weight, .. } = self.tuning;
-        let shrink = 1.0 - (grow * shrink / self.lanes.len() as f32).min(grow);
+    fn adapt_weights(&mut self, meter: &Meter) {
+        let Tuning { grow, cycles, least_weight, .. } = self.tuning;
+        self.level = self.rhythm.level(&cycles, meter.spent(), meter.share_used());
         self.hot.clear();
+        let mut total = 0_i64;
         for (at, lane) in (0..).zip(&mut self.lanes) {
-            lane.adapt(1.0 + grow, shrink, least_weight, 1e5);
-            self.work += lane.work_from(0);
+            let strain = lane.adapt((1.0 + grow) * self.shrink, self.shrink, least_weight, 1e5);
+            total += i64::from(to_log(strain));
+            self.work += 4 + lane.work_from(0);
             if lane.is_late {
                 self.hot.push(at);
             }
         }
+        self.shrink = from_log(-(total / self.lanes.len() as i64) as i32);
     }
 }

@@ -1,8 +1,7 @@
 //! For each lane, the ways in which one of its jobs can leave, laid out for vector scans.
 
 use super::choices::Choices;
-
-pub(super) const WIDTH: usize = 16;
+use super::vectors::WIDTH;
 
 /// What leaving does in the lane itself, for `WIDTH` exits.
 #[derive(Clone, Copy, Debug)]
@@ -15,18 +14,16 @@ pub(super) struct Block {
 }
 
 impl Block {
-    /// A bit for each exit that leaves the lane, which is `excess` too full, costing less than
-    /// `limit`. What stays too much costs `over` a unit, and what then stands empty `under`.
+    /// What each exit costs in the lane, which is `excess` too full. What stays too much costs `over`
+    /// a unit, and what then stands empty `under`.
     #[inline(always)]
-    pub(super) fn promising(&self, excess: f32, over: f32, under: f32, limit: f32) -> u32 {
-        let mut bits = 0_u16;
-        for at in 0..WIDTH {
-            let left = excess - self.freed[at];
-            let (if_over, if_under) = (over * left, -under * left);
-            let cost = self.rise[at] + if if_over > if_under { if_over } else { if_under };
-            bits |= u16::from(cost < limit) << at;
+    pub(super) fn promises(&self, excess: f32, over: f32, under: f32) -> [f32; WIDTH] {
+        let mut costs = self.rise;
+        for (cost, freed) in costs.iter_mut().zip(self.freed) {
+            let (if_over, if_under) = (over * (excess - freed), under * (freed - excess));
+            *cost += if if_over > if_under { if_over } else { if_under };
         }
-        bits.into()
+        costs
     }
 }
 

@@ -42,7 +42,7 @@ pub(crate) struct Guide<'a> {
     /// What leaving out a unit of weight costs.
     pub(super) weight_cost: f32,
     /// The least that each job of the task pays.
-    least: Vec<f32>,
+    pub(super) least: Vec<f32>,
     entries: Vec<Entry>,
     first_entry: Vec<u32>,
 }
@@ -167,7 +167,7 @@ impl<'a> Guide<'a> {
         let mut order: Vec<usize> = (0..jobs.len()).collect();
         order.sort_by_cached_key(|&at| (due(jobs[at]), Reverse(self.least[at].to_bits())));
         let (mut clocks, mut plan) = (Clocks::new(instance), Plan::empty(instance.problem));
-        let lateness = knob("START_LATE", 0.3);
+        let lateness = knob("START_LATE", 0.2);
         for at in order {
             let (job, mut best) = (jobs[at], None);
             let mut least =

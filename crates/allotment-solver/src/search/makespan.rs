@@ -5,16 +5,17 @@
 //! on to the next.
 
 use allotment_core::{Meter, Ticks};
-use pulp::{Arch, Simd, WithSimd};
 
 use super::choices::Choices;
-use super::exits::{Exits, WIDTH};
+use super::exits::Exits;
+use super::rhythm::{Cycles, Rhythm, from_log, to_log};
+use super::vectors::{Loop, Vectors, WIDTH, run_on_best};
 use super::{Stage, Walker};
 use crate::knob;
 use crate::plan::Plan;
 use crate::random::Random;
 
-const MOST_LINKS: usize = 8;
+const MOST_LINKS: usize = 16;
 
 #[derive(Clone, Copy, Debug)]
 struct Tuning {
@@ -25,7 +26,9 @@ struct Tuning {
     heat: f32,
     hottest: f32,
     grow: f32,
-    shrink: f32,
+    cycles: Cycles,
+    most_weight: f32,
+    forget: f32,
     least_weight: f32,
     period: usize,
 }
@@ -64,9 +67,11 @@ struct Annealer<'a> {
     choices: Choices,
     exits: Exits,
     random: Random,
+    rhythm: Rhythm,
     pressures: Vec<Pressure>,
     loads: Vec<Load>,
     rates: Vec<f32>,
+    strains: Vec<i32>,
     /// Lanes that hold more than `at_most`.
     overfull: usize,
     /// Lanes that passed the target when weights last changed, or since.
@@ -82,11 +87,11 @@ struct Annealer<'a> {
 pub(super) fn search(stage: &Stage, walker: &mut Walker, meter: &mut Meter) -> Option<Plan> {
     let (guide, instance) = (stage.guide, stage.guide.instance);
     let lanes = instance.lanes.len();
-    let start_weight = knob("W0", 0.3);
-    walker.weights.resize(lanes, start_weight);
-    let wanted = knob("ARCS", 8.0) as f64 * libm::sqrt((guide.task.jobs.len() * lanes) as f64);
-    let strain = knob("STRAIN", 3.0);
-    let pressure = |lane: u32| (walker.weights[lane as usize] / strain).max(1.0);
+    walker.strains.resize(lanes, 0);
+    let wanted = knob("ARCS", 14.0) as f64 * libm::sqrt((guide.task.jobs.len() * lanes) as f64);
+    let sparse = (6.0 * lanes as f32 / guide.task.jobs.len() as f32).min(1.0);
+    let strain = knob("STRAIN", 3.5);
+    let pressure = |lane: u32| (from_log(walker.strains[lane as usize]) / strain).max(1.0);
     let choices = Choices::draw(
         stage,
         &mut walker.plan,
@@ -99,25 +104,27 @@ pub(super) fn search(stage: &Stage, walker: &mut Walker, meter: &mut Meter) -> O
         (0..lanes).map(|lane| guide.rate(instance.pool_of(lane as u32), Ticks::MAX)).collect();
     let loads = walker.plan.loads(instance).into_iter();
     let share = meter.share_used() as f32;
-    let (hot, cold) = (knob("HEAT0", 0.15), knob("HEAT1", 0.08));
+    let (hot, cold) = (knob("HEAT0", 0.08), knob("HEAT1", 0.055));
     let mut annealer = Annealer {
         stage,
         tuning: Tuning {
-            links: knob("LINKS", 3.0).round() as usize,
-            under: knob("UNDER", 0.1),
-            focus: knob("FOCUS", 0.3),
-            target: knob("TARGET", 0.1),
+            links: (knob("LINKS", 6.0).round() as usize).min(MOST_LINKS),
+            under: knob("UNDER", 0.15),
+            focus: knob("FOCUS", 1.0),
+            target: knob("TARGET", 0.05),
             heat: hot + (cold - hot) * share,
-            hottest: knob("HOTTEST", 0.05),
-            grow: knob("GROW", 0.03),
-            shrink: knob("SHRINK", 1.5),
-            least_weight: knob("WMIN", 0.1),
-            period: (knob("PERIOD", 8.0) * lanes as f32) as usize + 1,
+            hottest: knob("HOTTEST", 0.12),
+            grow: knob("GROW", 0.18),
+            cycles: Cycles { low: knob("LOW", 0.023) + knob("LOW_S", 0.45) * sparse * sparse, high: knob("HIGH", 5.5), shortest: (knob("CYCLE0", 18000.0) * lanes as f32) as u64, longest: (knob("CYCLE", 80000.0) * lanes as f32) as u64, growth: 1.0 + knob("CGROW", 0.8) }, most_weight: knob("WMAX", 1000.0), forget: knob("FORGET", 0.006),
+            least_weight: knob("WMIN", 1.2) / (1.0 + knob("WMIN_S", 7.0) * sparse),
+            period: (knob("PERIOD", 2.0) * lanes as f32) as usize + 1,
         },
         exits: Exits::new(&choices, &rates),
         choices,
         random: walker.random.clone(),
-        pressures: walker.weights.iter().map(|&weight| Pressure { excess: 0.0, weight }).collect(),
+ rhythm: walker.rhythm,
+        pressures: vec![Pressure { excess: 0.0, weight: 1.0 }; lanes],
+ strains: walker.strains.clone(),
         loads: loads.map(|ticks| Load { ticks, at_target: 0, at_most: 0 }).collect(),
         rates,
         overfull: 0,
@@ -128,10 +135,11 @@ pub(super) fn search(stage: &Stage, walker: &mut Walker, meter: &mut Meter) -> O
         tick_cost: stage.tick_cost(),
         work: 0,
     };
-    Arch::new().dispatch(Run { annealer: &mut annealer, meter });
+    run_on_best(Run { annealer: &mut annealer, meter });
 
     walker.random = annealer.random;
-    walker.weights = annealer.pressures.iter().map(|lane| lane.weight).collect();
+    walker.rhythm = annealer.rhythm;
+    walker.strains = annealer.strains;
     annealer.choices.write_held(&mut walker.plan);
     (annealer.best_cost < stage.best.cost).then(|| {
         let mut best = walker.plan.clone();
@@ -146,24 +154,23 @@ struct Run<'a, 'b> {
     meter: &'a mut Meter,
 }
 
-impl WithSimd for Run<'_, '_> {
-    type Output = ();
-
+impl Loop for Run<'_, '_> {
     #[inline(always)]
-    fn with_simd<S: Simd>(self, _: S) {
+    fn run(self, vectors: impl Vectors) {
         let Self { annealer, meter } = self;
         let (until, floor) =
             (meter.spent().saturating_add(annealer.stage.work), annealer.stage.floor);
         annealer.aim();
         annealer.record();
+        annealer.adapt_weights(meter);
         while annealer.ceiling > floor && meter.spent() < until {
             for _ in 0..annealer.tuning.period {
-                annealer.try_chain();
+                annealer.try_chain(vectors);
                 if annealer.work > 4096 && !meter.spend(std::mem::take(&mut annealer.work)) {
                     return;
                 }
             }
-            annealer.adapt_weights();
+            annealer.adapt_weights(meter);
         }
     }
 }
@@ -214,7 +221,7 @@ impl Annealer<'_> {
     }
 
     #[inline(always)]
-    fn try_chain(&mut self) {
+    fn try_chain(&mut self, vectors: impl Vectors) {
         self.work += 9;
         let bits = self.random.bits();
         let pick = |shift: u32, count: usize| ((bits >> shift & 0xff_ffff) as usize * count) >> 24;
@@ -265,8 +272,8 @@ impl Annealer<'_> {
             self.work += 22;
             for at in first as usize / WIDTH..((first + count) as usize).div_ceil(WIDTH) {
                 let block = &self.exits.blocks[at];
-                let mut bits =
-                    block.promising(here.excess, here.weight, self.tuning.under, best - cost);
+                let promises = block.promises(here.excess, here.weight, self.tuning.under);
+let mut bits = vectors.below(promises, best - cost);
                 self.work += 3;
                 while bits != 0 {
                     let place = bits.trailing_zeros() as usize % WIDTH;
@@ -283,8 +290,7 @@ impl Annealer<'_> {
                     if total < best {
                         (best, best_links, best_last) = (total, links, arrival.choice);
                     }
-                    let promise =
-                        so_far + self.tuning.under * positive(block.freed[place] - here.excess);
+                    let promise = promises[place];
                     if promise < next_promise {
                         (next, next_promise) = (Some((at * WIDTH + place, so_far)), promise);
                     }
@@ -331,18 +337,25 @@ impl Annealer<'_> {
     }
 
     #[inline(always)]
-    fn adapt_weights(&mut self) {
-        let Tuning { grow, shrink, least_weight, .. } = self.tuning;
-        let shrink = 1.0 - (grow * shrink / self.loads.len() as f32).min(grow);
+    fn adapt_weights(&mut self, meter: &Meter) {
+        let Tuning { grow, least_weight, cycles, most_weight, forget, .. } = self.tuning;
+        let level = self.rhythm.level(&cycles, meter.spent(), meter.share_used());
+        let (mut total, step) = (0_i64, (grow * (1 << 23) as f32) as i32);
         self.hot.clear();
-        for (lane, pressure) in (0..).zip(&mut self.pressures) {
+        for (lane, (pressure, strain)) in (0..).zip(self.pressures.iter().zip(&mut self.strains)) {
             if pressure.excess > 0.0 {
-                pressure.weight = (pressure.weight * (1.0 + grow)).min(1e4);
+                *strain += step;
                 self.hot.push(lane);
-            } else {
-                pressure.weight = (pressure.weight * shrink).max(least_weight);
             }
+            total += i64::from(*strain);
         }
-        self.work += 2 * self.loads.len() as u64;
+        let mean = (total / self.strains.len() as i64) as i32;
+        let (least, most) = (to_log(least_weight), to_log(most_weight));
+        let keep = 1.0 - forget * grow;
+        for (pressure, strain) in self.pressures.iter_mut().zip(&mut self.strains) {
+            *strain = ((((*strain - mean) as f32) * keep) as i32).clamp(least, most);
+            pressure.weight = from_log(*strain) * level;
+        }
+        self.work += 20 + 3 * self.loads.len() as u64;
     }
 }

@@ -6,6 +6,8 @@ mod deadlines;
 mod exits;
 mod guide;
 mod makespan;
+mod rhythm;
+mod vectors;
 
 use allotment_core::{Meter, Ticks};
 pub(crate) use guide::Guide;
@@ -55,14 +57,15 @@ pub(crate) struct Walker {
     plan: Plan,
     random: Random,
     /// How much it minds each lane passing the target.
-    weights: Vec<f32>,
+    strains: Vec<i32>,
+    rhythm: rhythm::Rhythm,
     /// The share of the gap that it asks for at once, where deadlines matter.
     stride: f32,
 }
 
 impl Walker {
     pub(crate) fn new(plan: Plan, seed: u64) -> Self {
-        Self { plan, random: Random::new(seed), weights: Vec::new(), stride: 0.1 }
+        Self { plan, random: Random::new(seed), strains: Vec::new(), rhythm: rhythm::Rhythm::default(), stride: 0.1 }
     }
 
     pub(crate) fn plan(&self) -> &Plan {

@@ -1,0 +1,52 @@
+//! Runs a search loop on the widest instructions that the processor has.
+//!
+//! The compiler turns the loops over `WIDTH` values into vector code by itself. It does not find
+//! the instruction that turns a comparison into bits, so that one is named here.
+
+use pulp::{Arch, Simd};
+
+pub(super) const WIDTH: usize = 16;
+
+pub(super) trait Vectors: Simd {
+    /// A bit for each value that is below the limit.
+    #[inline(always)]
+    fn below(self, values: [f32; WIDTH], limit: f32) -> u32 {
+        values.iter().rev().fold(0, |bits, &value| bits << 1 | u32::from(value < limit))
+    }
+}
+
+impl Vectors for pulp::Scalar {}
+
+#[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+impl Vectors for pulp::x86::V3 {
+    #[inline(always)]
+    fn below(self, values: [f32; WIDTH], limit: f32) -> u32 {
+        let [low, high]: [pulp::f32x8; 2] = pulp::cast(values);
+        let (low, high) = (self.cmp_lt_f32x8(low, self.splat_f32x8(limit)), self.cmp_lt_f32x8(high, self.splat_f32x8(limit)));
+        (self.avx._mm256_movemask_ps(pulp::cast(low)) | self.avx._mm256_movemask_ps(pulp::cast(high)) << 8) as u32
+    }
+}
+
+#[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+impl Vectors for pulp::x86::V4 {
+    #[inline(always)]
+    fn below(self, values: [f32; WIDTH], limit: f32) -> u32 {
+        self.cmp_lt_f32x16(pulp::cast(values), self.splat_f32x16(limit)).0.into()
+    }
+}
+
+/// A loop whose `run`, and all that it calls often, must be inlined to get the instructions.
+pub(super) trait Loop {
+    fn run(self, vectors: impl Vectors);
+}
+
+pub(super) fn run_on_best(body: impl Loop) {
+    match Arch::new() {
+        #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+        Arch::V4(simd) => simd.vectorize(#[inline(always)] || body.run(simd)),
+        #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+        Arch::V3(simd) => simd.vectorize(#[inline(always)] || body.run(simd)),
+        // NEON is part of every 64-bit ARM build.
+        _ => body.run(pulp::Scalar::new()),
+    }
+}
