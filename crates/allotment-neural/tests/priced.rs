@@ -60,6 +60,8 @@ fn every_instruction_set_reaches_the_same_prices() {
     let prices = |instructions| {
         let mut network =
             PricedNetwork::new(&table, Goal::Fit, &[1.0; 12]).with_sweep(Sweep::new(instructions));
+        network.set_limits(&[29.0; 12]);
+        (0..20).for_each(|_| network.sampled_round(0.1, 3));
         settle(&mut network);
         network.best_prices().to_vec()
     };
@@ -97,4 +99,30 @@ fn malformed_input_is_ignored_without_a_panic() {
     assert_eq!(sweep.run(&table, 0, &[1.0, 2.0]), [0.0, 6.0, 0.0]);
     assert!(sweep.run(&table, 1, &[1.0, 2.0]).is_empty());
     assert!(sweep.run(&table, 0, &[1.0]).is_empty());
+}
+
+#[test]
+fn a_limit_keeps_jobs_off_a_machine_where_they_take_too_long() {
+    // On 20 machines these rows are stored sparsely.
+    for machines in [2, 20] {
+        let table = table_of(&vec![(vec![(0, 2.0), (1, 8.0)], None); 3], machines);
+        let mut network = PricedNetwork::new(&table, Goal::Fit, &[1.0, 1.0]);
+        settle(&mut network);
+        assert!((network.best_value() - 4.8).abs() < 0.01, "{}", network.best_value());
+        network.set_limits(&[7.0, 7.0]);
+        settle(&mut network);
+        assert!((network.best_value() - 6.0).abs() < 0.01, "{}", network.best_value());
+    }
+}
+
+#[test]
+fn sampled_rounds_together_cover_every_job_once() {
+    let table = table_of(&random_rows(&mut Xoshiro256PlusPlus::seed_from_u64(3), 9000, 130), 130);
+    let mut network = PricedNetwork::new(&table, Goal::Fit, &[1.0; 130]);
+    let mut demand_of = |every| {
+        network.sampled_round(0.0, every);
+        network.last_round().1 / every as f64
+    };
+    let (whole, parts) = (demand_of(1), demand_of(3) + demand_of(3) + demand_of(3));
+    assert!((parts / whole - 1.0).abs() < 1e-9, "{parts} against {whole}");
 }

@@ -9,6 +9,8 @@ use crate::instance::{CELL_WORK, Instance};
 use crate::plan::{OUT, Plan};
 use crate::pools::Pools;
 use crate::proofs::Proofs;
+use crate::incumbent::Incumbent;
+use crate::warm_start::Homes;
 
 /// Enough for max-min and sufferage, which are quadratic, to finish some 50,000 jobs.
 const DEFAULT_WORK: u64 = 30_000_000_000;
@@ -83,9 +85,10 @@ impl Scheduler for ListHeuristic {
             _ => Pools::merged(problem),
         };
         let instance = Instance::new(problem, pools);
-        let plan = self.plan(&instance, &mut meter);
-        let proofs = Proofs::by_counting(&instance, &plan, &mut meter);
-        Ok(proofs.attach(Outcome::new(plan.schedule(problem), &meter)))
+        let homes = Homes::default();
+        let only = Incumbent::new(&instance, &homes, self.plan(&instance, &mut meter));
+        let proofs = Proofs::by_counting(&instance, &only, &mut meter);
+        Ok(proofs.attach(Outcome::new(only.plan.schedule(problem), &meter)))
     }
 }
 

@@ -7,15 +7,22 @@ use crate::instance::{Instance, first_time};
 use crate::knob;
 use crate::proofs::Tariff;
 
-/// With this many rounds the bound is within about 0.005% of that of linear programming.
-const ROUNDS: f64 = 400.0;
-/// A long budget may use up to this many, while they take less than `SPARE_SHARE` of it.
+/// The rounds that guide a search well, for each square root of the number of pools. They may take
+/// `MOST_SHARE` of the budget.
+const ROUNDS_PER_ROOT: f64 = 28.0;
+const MOST_SHARE: f64 = 0.25;
+/// More rounds tighten the bound. There are up to this many, while they take less than `SPARE_SHARE`.
 const MOST_ROUNDS: f64 = 2000.0;
-const SPARE_SHARE: f64 = 0.02;
+const SPARE_SHARE: f64 = 0.04;
 /// The step on a price's logarithm falls geometrically from the first to the last.
 const STEPS: (f64, f64) = (0.1, 0.0003);
-/// Rounds between moves of the horizon to the current bound.
-const HORIZON_ROUNDS: u64 = 16;
+/// A sampled round keeps at least this many jobs for each price; fewer make it too noisy.
+const SAMPLED_PER_PRICE: usize = 8;
+/// The horizon follows the bound every so many rounds, until the pricing has come this far.
+const HORIZON_ROUNDS: u64 = 8;
+const HORIZON_PROGRESS: f64 = 0.65;
+/// Jobs may use pools in which they end this much after the bound, since the bound still rises.
+const HORIZON_MARGIN: f64 = 1.02;
 /// Work units to move one price.
 const PRICE_WORK: u64 = 14;
 /// The dearest whole-number price. Sums of such prices times ticks fit in 128 bits.
@@ -43,6 +50,8 @@ pub(crate) struct Task {
 #[derive(Debug)]
 pub(crate) struct Prices {
     pub(crate) tariff: Tariff,
+    /// The prices hold for jobs that end by this time, which may be before the task's horizon.
+    pub(crate) horizon: Ticks,
     /// What a unit of weight is worth in the tariff, if jobs were priced against their weights.
     pub(crate) weight_rate: Option<u64>,
     /// Whether the jobs seem to pay more than the machines are worth.
@@ -50,100 +59,145 @@ pub(crate) struct Prices {
 }
 
 impl Prices {
-    /// Prices the task in at most `share` of the budget. `None` if the budget ends first.
-    pub(crate) fn find(
-        instance: &Instance,
-        task: &Task,
-        sweep: &Sweep,
-        share: f64,
-        meter: &mut Meter,
-    ) -> Option<Self> {
+    /// `None` if the budget ends first.
+    pub(crate) fn find(instance: &Instance, task: &Task, sweep: &Sweep, meter: &mut Meter) -> Option<Self> {
         if task.aim == Aim::Weight {
-            let prices = Self::for_goal(instance, task, Goal::Weight, sweep, share, meter)?;
+            let prices = Market::new(instance, task, Goal::Weight, meter)?.settle(sweep, meter)?;
             // If the jobs fit in fractions, weights drive every price to zero, which guides nothing.
             if prices.look_overloaded {
                 return Some(prices);
             }
         }
-        Self::for_goal(instance, task, Goal::Fit, sweep, share, meter)
+        Market::new(instance, task, Goal::Fit, meter)?.settle(sweep, meter)
+    }
+}
+
+/// A task, laid out for the network.
+struct Market<'a> {
+    instance: &'a Instance<'a>,
+    task: &'a Task,
+    goal: Goal,
+    class_ends: Vec<Ticks>,
+    table: Table,
+    /// When each pool's first lane opens.
+    opens: Vec<Ticks>,
+    /// From the first horizon on every job has a pool, and from the second on all its pools.
+    horizons: (Ticks, Ticks),
+}
+
+impl<'a> Market<'a> {
+    fn new(instance: &'a Instance<'a>, task: &'a Task, goal: Goal, meter: &mut Meter) -> Option<Self> {
+        let class_ends = class_ends(instance, task);
+        let first_lanes = instance.pools.all.iter().map(|pool| pool.lanes.first());
+        let opens = first_lanes.map(|lane| lane.map_or(0, |&lane| instance.lanes[lane as usize].opens));
+        let opens: Vec<Ticks> = opens.collect();
+        let (mut table, mut row) = (Table::new(opens.len(), class_ends.len()), Vec::new());
+        let mut horizons = (0, 0);
+        for &job in &task.jobs {
+            row.clear();
+            let mut earliest = Ticks::MAX;
+            let work = instance.for_each_fit(job, task.horizon, |pool, ticks| {
+                row.push((pool as u32, ticks as i64 as f32));
+                earliest = earliest.min(opens[pool] + ticks);
+                horizons.1 = horizons.1.max(opens[pool] + ticks);
+            });
+            meter.spend(2 * work).then_some(())?;
+            let due = instance.latest_end(job, task.horizon);
+            let weight = (goal == Goal::Weight).then(|| instance.problem.weight(job) as f32);
+            if !row.is_empty() {
+                horizons.0 = horizons.0.max(earliest);
+                table.push(class_ends.partition_point(|&end| end < due), &row, weight);
+            }
+        }
+        Some(Self { instance, task, goal, class_ends, table, opens, horizons })
     }
 
-    fn for_goal(
-        instance: &Instance,
-        task: &Task,
-        goal: Goal,
-        sweep: &Sweep,
-        share: f64,
-        meter: &mut Meter,
-    ) -> Option<Self> {
-        let pools = instance.pool_count();
-        let class_ends = class_ends(instance, task);
-        let table = table(instance, task, goal, &class_ends, meter)?;
-        let capacities = |horizon: Ticks| -> Vec<f64> {
-            let ends = class_ends.iter().map(|&end| end.min(horizon));
-            ends.flat_map(|end| (0..pools).map(move |pool| instance.pool_room(pool, end) as f64))
-                .collect()
+    fn capacities(&self, horizon: Ticks) -> Vec<f64> {
+        let rooms = |&end: &Ticks| {
+            (0..self.opens.len()).map(move |pool| self.instance.pool_room(pool, end.min(horizon)) as f64)
         };
-        let mut network =
-            PricedNetwork::new(&table, goal, &capacities(task.horizon)).with_sweep(sweep.clone());
-        let round_work = table.sweep_work() + PRICE_WORK * (pools * class_ends.len()) as u64;
-        let capacity_work = 2 * (instance.lanes.len() * class_ends.len()) as u64;
-        // Otherwise all capacities grow in proportion with the horizon, which changes no price.
-        let horizon_matters = task.aim == Aim::Makespan
-            && (class_ends.len() > 1
-                || instance.lanes.iter().any(|lane| lane.opens > 0 || lane.closes < task.horizon));
-        let most_rounds =
-            if pools * class_ends.len() == 1 && goal == Goal::Fit { 1.0 } else { MOST_ROUNDS };
-        let (start, mut rounds, mut progress) = (meter.share_used(), 0_u64, 0.0);
-        let first_step = f64::from(knob("STEP0", STEPS.0 as f32));
-        let last_step = f64::from(knob("STEP1", STEPS.1 as f32));
-        let (least_rounds, spare) = (f64::from(knob("ROUNDS", 110.0)), f64::from(knob("SPARE", 0.04)));
-        while progress < 1.0 {
-            network.round(first_step * libm::pow(last_step / first_step, progress));
-            rounds += 1;
-            if horizon_matters && rounds.is_multiple_of(HORIZON_ROUNDS) {
-                let worth = |horizon| -> f64 {
-                    meter.spend(capacity_work);
-                    capacities(horizon).iter().zip(network.best_prices()).map(|(c, p)| c * p).sum()
-                };
-                let horizon = roughly_first(task.horizon, network.best_demand(), worth);
-                network.set_capacities(&capacities(horizon));
-            }
-            if !meter.spend(round_work) {
-                return None;
-            }
-            let (used, rounds) = (meter.share_used() - start, rounds as f64);
-            let wanted = (rounds / least_rounds).min(used / spare);
-            progress = wanted.max(rounds / most_rounds).max(used / share);
-        }
+        self.class_ends.iter().flat_map(rooms).collect()
+    }
 
+    fn settle(self, sweep: &Sweep, meter: &mut Meter) -> Option<Prices> {
+        let capacities = self.capacities(self.task.horizon);
+        let mut network = PricedNetwork::new(&self.table, self.goal, &capacities).with_sweep(sweep.clone());
+        let count = capacities.len();
+        let most_rounds = if count == 1 && self.goal == Goal::Fit { 1.0 } else { MOST_ROUNDS.min(10.0 * self.task.jobs.len() as f64 + 10.0) };
+        let wanted = f64::from(knob("RPR", 28.0)) * libm::sqrt(self.opens.len().max(16) as f64);
+        let (start, sweep_work) = (meter.share_used(), self.table.sweep_work());
+        let affordable = MOST_SHARE * meter.spent() as f64 / start;
+        let most_every = (self.task.jobs.len() / (SAMPLED_PER_PRICE * count).max(1)).max(1);
+        // A large table comes from memory, at about a third of the speed that its work assumes.
+        let every = ((3.0 * wanted * sweep_work as f64 / affordable) as usize).clamp(1, most_every);
+
+        let (mut rounds, mut progress, mut horizon) = (0_u64, 0.0, self.task.horizon);
+        while progress < 1.0 {
+            network.sampled_round(STEPS.0 * libm::pow(STEPS.1 / STEPS.0, progress), every);
+            rounds += 1;
+            if self.task.aim == Aim::Makespan && rounds % HORIZON_ROUNDS == 1 && progress < HORIZON_PROGRESS {
+                let pull = if rounds == 1 { 1.0 } else { 0.6 * (1.0 - progress) };
+                horizon = self.follow_bound(&mut network, horizon, pull, meter);
+            }
+            meter.spend(sweep_work / every as u64 + PRICE_WORK * count as u64).then_some(())?;
+            let (used, rounds) = (meter.share_used() - start, rounds as f64);
+            progress = (rounds / wanted).min(used / SPARE_SHARE).max(rounds / most_rounds).max(used / MOST_SHARE);
+        }
+        network.round(0.0);
+        meter.spend(sweep_work);
+        Some(self.in_whole_numbers(&network, horizon))
+    }
+
+    /// Moves the horizon this share of the way to the bound of the last round. Where jobs would end
+    /// after it they may no longer run, which raises the bound when there are few for each machine.
+    fn follow_bound(&self, network: &mut PricedNetwork, horizon: Ticks, pull: f64, meter: &mut Meter) -> Ticks {
+        let (prices, demand) = network.last_round();
+        let (lanes, last) = (self.instance.lanes, self.task.horizon);
+        let mut worth = |time| -> f64 {
+            meter.spend(3 * (lanes.len() * self.class_ends.len()) as u64);
+            self.capacities(time).iter().zip(prices).map(|(room, price)| room * price).sum()
+        };
+        let is_proportional =
+            self.class_ends.len() == 1 && lanes.iter().all(|lane| lane.opens == 0 && lane.closes >= last);
+        let bound = if is_proportional {
+            demand / worth(last) * last as f64
+        } else {
+            let stride = (last >> 14).max(1);
+            (stride * first_time(1, last.div_ceil(stride), |steps| worth(steps * stride) >= demand)) as f64
+        };
+        let moved = horizon as f64 + pull * (HORIZON_MARGIN * bound - horizon as f64);
+        let moved = (moved as Ticks).max(self.horizons.0).min(last);
+        if !is_proportional {
+            network.set_capacities(&self.capacities(((moved as f64 / HORIZON_MARGIN) as Ticks).max(self.horizons.0).max(1)));
+        }
+        if moved.min(horizon) < self.horizons.1 {
+            let limits = self.opens.iter().map(|&opens| moved.checked_sub(opens).map_or(-1.0, |room| room as f32));
+            network.set_limits(&limits.collect::<Vec<_>>());
+        }
+        moved
+    }
+
+    fn in_whole_numbers(&self, network: &PricedNetwork, horizon: Ticks) -> Prices {
         let dearest = network.best_prices().iter().copied().fold(f64::MIN_POSITIVE, f64::max);
-        let weight_rate = (goal == Goal::Weight)
+        let weight_rate = (self.goal == Goal::Weight)
             .then(|| (PRICE_SCALE / dearest).clamp(1.0, (1_u64 << 62) as f64) as u64);
         let scale = weight_rate.map_or(PRICE_SCALE / dearest, |rate| rate as f64);
         let whole = |price: &f64| (price * scale).min(PRICE_SCALE * 1e6) as u64;
         let prices = network.best_prices().iter().map(whole).collect();
-        let look_overloaded = match goal {
-            Goal::Weight => network.best_value() > 0.0,
-            _ => network.best_value() > 0.9999,
-        };
-        Some(Self { tariff: Tariff::new(class_ends, pools, prices), weight_rate, look_overloaded })
+        Prices {
+            tariff: Tariff::new(self.class_ends.clone(), self.opens.len(), prices),
+            horizon: if horizon < self.horizons.1 { horizon } else { self.task.horizon },
+            weight_rate,
+            look_overloaded: network.best_value() > if weight_rate.is_some() { 0.0 } else { 0.9999 },
+        }
     }
-}
-
-/// The first time, to a few parts in a million, at which `worth` reaches `demand`.
-fn roughly_first(until: Ticks, demand: f64, mut worth: impl FnMut(Ticks) -> f64) -> Ticks {
-    let stride = (until >> 18).max(1);
-    stride * first_time(1, until.div_ceil(stride), |steps| worth(steps * stride) >= demand)
 }
 
 /// Groups the deadlines into classes of about equally many jobs. More classes bound more tightly,
 /// but their prices settle more slowly when each has few jobs.
 fn class_ends(instance: &Instance, task: &Task) -> Vec<Ticks> {
-    let most = (task.jobs.len() / (4 * instance.pool_count()).max(1))
-        .clamp(knob("CLASSES", 8.0) as usize, 32);
-    let mut dues: Vec<Ticks> =
-        task.jobs.iter().map(|&job| instance.latest_end(job, task.horizon)).collect();
+    let most = (task.jobs.len() / (4 * instance.pool_count()).max(1)).max(knob("CLASSES", 8.0) as usize).min(32);
+    let mut dues: Vec<Ticks> = task.jobs.iter().map(|&job| instance.latest_end(job, task.horizon)).collect();
     dues.sort_unstable();
     let mut ends = dues.clone();
     ends.dedup();
@@ -151,30 +205,5 @@ fn class_ends(instance: &Instance, task: &Task) -> Vec<Ticks> {
         ends = (1..=most).map(|class| dues[class * dues.len() / most - 1]).collect();
         ends.dedup();
     }
-    ends
-}
-
-fn table(
-    instance: &Instance,
-    task: &Task,
-    goal: Goal,
-    class_ends: &[Ticks],
-    meter: &mut Meter,
-) -> Option<Table> {
-    let (mut table, mut row) = (Table::new(instance.pool_count(), class_ends.len()), Vec::new());
-    for &job in &task.jobs {
-        row.clear();
-        let work = instance.for_each_fit(job, task.horizon, |pool, ticks| {
-            row.push((pool as u32, ticks as i64 as f32));
-        });
-        if !meter.spend(2 * work) {
-            return None;
-        }
-        let due = instance.latest_end(job, task.horizon);
-        let weight = (goal == Goal::Weight).then(|| instance.problem.weight(job) as f32);
-        if !row.is_empty() {
-            table.push(class_ends.partition_point(|&end| end < due), &row, weight);
-        }
-    }
-    Some(table)
+    if ends.is_empty() { vec![0] } else { ends }
 }

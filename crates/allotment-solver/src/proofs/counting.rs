@@ -3,7 +3,7 @@
 use allotment_core::{Claim, Evidence, JobId, Meter, Ticks};
 
 use super::{Proofs, Tariff};
-use crate::incumbent::Loss;
+use crate::incumbent::{Incumbent, Loss};
 use crate::instance::{Instance, first_time};
 use crate::plan::{OUT, Plan};
 
@@ -20,8 +20,9 @@ struct Needs {
 }
 
 impl<'a> Proofs<'a> {
-    /// Finds the jobs that fit nowhere, and the bounds from counting work. `plan` is a valid one.
-    pub(crate) fn by_counting(instance: &'a Instance<'a>, plan: &Plan, meter: &mut Meter) -> Self {
+    /// Finds the jobs that fit nowhere, and the bounds from counting work.
+    pub(crate) fn by_counting(instance: &'a Instance<'a>, incumbent: &Incumbent, meter: &mut Meter) -> Self {
+        let plan = &incumbent.plan;
         let mut proofs = Self {
             instance,
             jobs: instance.problem.job_ids().collect(),
@@ -35,7 +36,7 @@ impl<'a> Proofs<'a> {
         };
         proofs.set_aside_hopeless(plan, meter);
         if proofs.jobs.iter().all(|&job| plan[job] != OUT) {
-            proofs.bound_by_counting(plan.makespan(instance), meter);
+            proofs.bound_by_counting(incumbent.score.makespan, meter);
         } else {
             proofs.refute_by_counting(meter);
         }

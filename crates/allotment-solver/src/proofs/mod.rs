@@ -22,7 +22,8 @@ pub(crate) struct Proofs<'a> {
     pub(crate) makespan: Ticks,
     /// No plan loses less.
     pub(crate) loss: Loss,
-    is_refuted: bool,
+    /// Whether some of `jobs` are known to conflict.
+    pub(crate) is_refuted: bool,
     makespan_certificate: Option<Certificate>,
     weight_certificate: Option<Certificate>,
     conflict: Option<(Conflict, Option<Certificate>)>,
@@ -32,10 +33,6 @@ impl Proofs<'_> {
     /// Whether it is proved that not all of `jobs` fit.
     pub(crate) fn is_overloaded(&self) -> bool {
         self.loss > self.hopeless
-    }
-
-    pub(crate) fn has_conflict(&self) -> bool {
-        self.is_refuted
     }
 
     pub(crate) fn raise_makespan(&mut self, bound: Ticks, evidence: impl FnOnce() -> Evidence) {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use allotment_core::{JobId, Meter, Ticks};
+use allotment_core::{JobId, Meter};
 
 use super::Stage;
 use crate::knob;
@@ -61,6 +61,7 @@ impl Choices {
     ) -> Self {
         let (guide, instance) = (stage.guide, stage.guide.instance);
         let mut candidates = candidates(stage, plan, pressure, random);
+        add_escapes(stage, plan, &mut candidates, random, meter);
         meter.spend(14 * candidates.len() as u64 + 30 * guide.task.jobs.len() as u64);
         if candidates.len() > wanted {
             candidates.select_nth_unstable(wanted);
@@ -187,16 +188,19 @@ fn candidates(
         };
         for entry in guide.shortlist(at) {
             let pool = &instance.pools.all[entry.pool as usize];
+            let ticks = entry.ticks;
             if entry.cost > allowance && !is_stranded {
                 continue;
-            } else if let ([lane], false) = (&pool.lanes[..], is_stranded) {
-                offer(plan, *lane, entry.cost, random.share());
-                continue;
             }
-            let ticks: Ticks = instance.problem.duration(job, pool.machine).unwrap_or(0);
             let fits = |lane: &u32| instance.lanes[*lane as usize].fits(ticks, Some(due));
             if is_stranded && let Some(lane) = pool.lanes.iter().copied().find(fits) {
                 (plan[job], is_stranded) = (lane, false);
+            }
+            if let [lane] = pool.lanes[..] {
+                if fits(&lane) {
+                    offer(plan, lane, entry.cost, random.share());
+                }
+                continue;
             }
             let opens_in_time = |lane: &u32| instance.lanes[*lane as usize].opens + ticks <= due;
             let open = &pool.lanes[..pool.lanes.partition_point(opens_in_time)];
@@ -218,4 +222,40 @@ fn candidates(
         }
     }
     candidates
+}
+
+/// Shortlists can lack every lane that has room. So some jobs of overfull lanes look at all pools, and
+/// get the lanes that suit them best as the loads are now.
+fn add_escapes(stage: &Stage, plan: &Plan, candidates: &mut Vec<Candidate>, random: &mut Random, meter: &mut Meter) {
+    let (guide, instance, jobs) = (stage.guide, stage.guide.instance, &stage.guide.task.jobs);
+    let mut loads = plan.loads(instance);
+    let room = |lane: u32| instance.lane_room(lane, stage.horizon);
+    let mut stuck: Vec<usize> = (0..jobs.len()).collect();
+    stuck.retain(|&at| {
+        let lane = plan[jobs[at]];
+        lane != OUT && loads[lane as usize] > room(lane) && guide.has_more_pools(at)
+    });
+    let (mut row, mut places) = (Vec::new(), Vec::new());
+    let most = (knob("ESCAPES", 8.0) as usize * jobs.len() / instance.pool_count().max(1)).max(16);
+    let overload = knob("ESCAPE_W", 1.0);
+    for _ in 0..stuck.len().min(most) {
+        let at = stuck.swap_remove(random.below(stuck.len()));
+        let due = instance.due(jobs[at]).min(stage.horizon);
+        guide.full_list(at, &mut row, meter);
+        meter.spend(15 * row.len() as u64);
+        places.clear();
+        places.extend(row.iter().filter_map(|entry| {
+            let lanes = &instance.pools.all[entry.pool as usize].lanes;
+            let lane = lanes[random.below(lanes.len())];
+            let excess = (loads[lane as usize] + entry.ticks).saturating_sub(room(lane));
+            let cost = entry.cost + overload * excess as f32 * guide.rate(entry.pool as usize, due);
+            let fits = instance.lanes[lane as usize].fits(entry.ticks, Some(due));
+            (fits && lane != plan[jobs[at]]).then_some((cost.to_bits(), lane, entry.ticks))
+        }));
+        if let Some(&(_, lane, ticks)) = places.iter().min() {
+            // The next job should find another way out.
+            loads[lane as usize] += ticks;
+            candidates.push((0, at as u32, lane));
+        }
+    }
 }

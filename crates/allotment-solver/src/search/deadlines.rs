@@ -97,7 +97,7 @@ impl Loop for Run<'_, '_> {
     #[inline(always)]
     fn run(self, vectors: impl Vectors) {
         let Self { annealer, meter } = self;
-        let until = meter.spent().saturating_add(annealer.stage.work);
+        let until = annealer.stage.end(meter, knob("D_STAGE", 1600.0) as u64, knob("D_LONGEST", 16.0) as u64);
         annealer.aim();
         annealer.record();
         annealer.adapt_weights(meter);

@@ -1,33 +1,32 @@
-//! What the prices tell the search: each job's few cheapest pools, and a plan to start from.
-
-use std::cmp::Reverse;
+//! What the prices tell the search: each job's few cheapest pools, and what each costs.
 
 use allotment_core::{JobId, Meter, Ticks};
 
-use crate::greedy::{APPEND_WORK, Clocks};
 use crate::instance::{Instance, first_time};
-use crate::knob;
-use crate::plan::{OUT, Plan};
+use crate::plan::OUT;
 use crate::pricing::{Aim, Prices, Task};
 use crate::random::Random;
 
-/// The pools kept for each job, and for each job of a batch so large that memory counts.
+/// The pools kept for each job; fewer above so many jobs, where memory counts and choice is plenty.
 const SHORTLIST: usize = 12;
-const SHORTLIST_WHEN_LARGE: (usize, usize) = (200_000, 4);
-/// Costs this close count as equal when the shortlist is cut. Otherwise, where a job costs about the
-/// same everywhere, a small error in the prices would give all jobs the same pools.
-const TIE_BAND: f32 = 0.02;
-/// No tick is cheaper than this share of the dearest class's rate, so that overload always costs.
+const SHORTLIST_WHEN_LARGE: (usize, usize) = (50_000, 4);
+/// Costs this close count as equal. Otherwise, where a job costs about the same everywhere, a small
+/// error in the prices would give all jobs the same pools.
+pub(super) const TIE_BAND: f32 = 0.02;
+/// What a job pays on top, in its own least costs, for each horizon by which it passes the priced one.
+const OVERRUN_COST: f32 = 3.0;
+/// No tick is cheaper than this share of the pool's dearest, so that overload always costs.
 const LEAST_RATE_SHARE: f32 = 1e-3;
 
-/// A pool, and how much more a job pays there than it must: its reduced cost.
+/// A pool, the job's duration there, and how much more it pays than it must: its reduced cost.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Entry {
     pub(super) pool: u32,
     pub(super) cost: f32,
+    pub(super) ticks: Ticks,
 }
 
-/// Costs are in units of what the average job pays.
+/// Costs are in units of what the average job pays. A job is named by its position in the task.
 #[derive(Debug)]
 pub(crate) struct Guide<'a> {
     pub(super) instance: &'a Instance<'a>,
@@ -41,7 +40,7 @@ pub(crate) struct Guide<'a> {
     unit: f32,
     /// What leaving out a unit of weight costs.
     pub(super) weight_cost: f32,
-    /// The least that each job of the task pays.
+    /// The least that each job pays.
     pub(super) least: Vec<f32>,
     entries: Vec<Entry>,
     first_entry: Vec<u32>,
@@ -56,84 +55,131 @@ impl<'a> Guide<'a> {
         random: &mut Random,
         meter: &mut Meter,
     ) -> Option<Self> {
+        let mut guide = Self {
+            instance,
+            demand: 0,
+            floor: 0,
+            unit: 1.0,
+            weight_cost: 1.0,
+            least: Vec::with_capacity(task.jobs.len()),
+            entries: Vec::new(),
+            first_entry: vec![0],
+            task,
+            prices,
+        };
+        guide.list_cheapest(random, meter)?;
+        guide.reduce_costs();
+        if guide.task.aim == Aim::Makespan {
+            let enough = |time| guide.prices.tariff.supply(instance, time) >= guide.demand;
+            guide.floor = first_time(0, guide.prices.horizon + 1, enough);
+        }
+        Some(guide)
+    }
+
+    fn list_cheapest(&mut self, random: &mut Random, meter: &mut Meter) -> Option<()> {
         let (large, short) = SHORTLIST_WHEN_LARGE;
-        let length = if task.jobs.len() > large { short } else { SHORTLIST };
-        let (mut demand, mut least) = (0_u128, Vec::with_capacity(task.jobs.len()));
-        let (mut entries, mut first_entry) = (Vec::new(), vec![0]);
-        let (mut keys, mut costs) = (Vec::<u64>::new(), vec![0.0; instance.pool_count()]);
-        for &job in &task.jobs {
-            let rates = prices.tariff.rates(instance.latest_end(job, task.horizon));
-            let (mut bill, mut noise) = (u128::MAX, random.bits());
+        let length = if self.task.jobs.len() > large { short } else { SHORTLIST };
+        let (mut keys, mut row) = (Vec::<u64>::new(), Vec::new());
+        for &job in &self.task.jobs {
+            let bill = self.price_row(job, &mut row, meter);
+            let mut noise = random.bits();
             keys.clear();
-            let work = instance.for_each_fit(job, task.horizon, |pool, ticks| {
-                bill = bill.min(u128::from(rates[pool]) * u128::from(ticks));
-                costs[pool] = rates[pool] as i64 as f32 * ticks as i64 as f32;
+            keys.extend(row.iter().zip(0..).map(|(entry, at)| {
                 noise = noise.rotate_left(7);
-                let blurred = costs[pool] * (1.0 + f32::from(noise as u8) * (TIE_BAND / 256.0));
-                keys.push(u64::from(blurred.to_bits()) << 32 | pool as u64);
-            });
+                let blurred = entry.cost * (1.0 + f32::from(noise as u8) * (TIE_BAND / 256.0));
+                u64::from(blurred.to_bits()) << 32 | at
+            }));
             if keys.len() > length {
                 keys.select_nth_unstable(length);
                 keys.truncate(length);
             }
             keys.sort_unstable();
-            if !meter.spend(2 * work + 8 * keys.len() as u64) {
-                return None;
-            }
-            let pools = keys.iter().map(|&key| key as u32);
-            entries.extend(pools.map(|pool| Entry { pool, cost: costs[pool as usize] }));
-            first_entry.push(entries.len() as u32);
-            least.push(if keys.is_empty() { 0.0 } else { bill as f32 });
-            demand = demand.saturating_add(bill);
+            meter.spend(3 * row.len() as u64 + 12 * keys.len() as u64).then_some(())?;
+            self.entries.extend(keys.iter().map(|&key| row[key as u32 as usize]));
+            self.first_entry.push(self.entries.len() as u32);
+            self.least.push(bill.map_or(0.0, |bill| bill as f32));
+            self.demand = self.demand.saturating_add(bill.unwrap_or(u128::MAX));
         }
-        let enough = |time| prices.tariff.supply(instance, time) >= demand;
-        let floor = match task.aim {
-            Aim::Makespan => first_time(0, task.horizon + 1, enough),
-            Aim::Complete | Aim::Weight => 0,
+        Some(())
+    }
+
+    /// Lists every pool in which the job fits, at its cost in the tariff. Returns the least that it
+    /// pays to end by the priced horizon.
+    fn price_row(&self, job: JobId, row: &mut Vec<Entry>, meter: &mut Meter) -> Option<u128> {
+        let (instance, horizon) = (self.instance, self.prices.horizon);
+        let rates = self.prices.tariff.rates(instance.latest_end(job, self.task.horizon));
+        row.clear();
+        let work = instance.for_each_fit(job, self.task.horizon, |pool, ticks| {
+            let cost = rates[pool] as i64 as f32 * ticks as i64 as f32;
+            row.push(Entry { pool: pool as u32, cost, ticks });
+        });
+        meter.spend(2 * work);
+        let overrun = |entry: &Entry| {
+            let pool = &instance.pools.all[entry.pool as usize];
+            pool.earliest_end(entry.ticks).map_or(0, |end| end.saturating_sub(horizon))
         };
-        let mean = least.iter().map(|&bill| f64::from(bill)).sum::<f64>() / least.len() as f64;
-        let unit = if mean > 0.0 { (1.0 / mean) as f32 } else { 1.0 };
-        let weights = task.jobs.iter().map(|&job| instance.problem.weight(job));
-        let lightest = weights.filter(|&weight| weight > 0).min().unwrap_or(1);
-        let weight_cost =
-            prices.weight_rate.map_or(1.0 / lightest as f32, |rate| rate as f32 * unit);
-        let mut guide = Self {
-            instance,
-            task,
-            prices,
-            demand,
-            floor,
-            unit,
-            weight_cost,
-            least,
-            entries,
-            first_entry,
-        };
-        guide.reduce_costs();
-        Some(guide)
+        let is_cut = horizon < self.task.horizon;
+        let priced = row.iter().filter(|entry| !is_cut || overrun(entry) == 0);
+        let bill = priced.map(|entry| u128::from(rates[entry.pool as usize]) * u128::from(entry.ticks)).min();
+        if let Some(least) = bill.filter(|_| is_cut).map(|bill| bill as f32) {
+            // The prices did not count on these pools, so they may look far too cheap.
+            for entry in row {
+                let share = overrun(entry) as i64 as f32 / horizon.max(1) as f32;
+                if share > 0.0 {
+                    entry.cost = entry.cost.max(least) + OVERRUN_COST * least * share;
+                }
+            }
+        }
+        bill
     }
 
     fn reduce_costs(&mut self) {
-        for (at, &job) in self.task.jobs.iter().enumerate() {
-            let mut least = self.least[at] * self.unit;
+        let (problem, jobs) = (self.instance.problem, &self.task.jobs);
+        let mean = self.least.iter().map(|&bill| f64::from(bill)).sum::<f64>() / jobs.len() as f64;
+        self.unit = if mean > 0.0 { (1.0 / mean) as f32 } else { 1.0 };
+        let lightest = jobs.iter().map(|&job| problem.weight(job)).filter(|&weight| weight > 0).min();
+        self.weight_cost = match self.prices.weight_rate {
+            Some(rate) => rate as f32 * self.unit,
+            None => 1.0 / lightest.unwrap_or(1) as f32,
+        };
+        for (at, &job) in jobs.iter().enumerate() {
+            let least = &mut self.least[at];
+            *least *= self.unit;
             if self.task.aim == Aim::Weight {
-                least = least.min(self.weight_cost * self.instance.problem.weight(job) as f32);
+                *least = least.min(self.weight_cost * problem.weight(job) as f32);
             }
-            self.least[at] = least;
             let entries = self.first_entry[at] as usize..self.first_entry[at + 1] as usize;
-            for entry in &mut self.entries[entries] {
-                entry.cost = (entry.cost * self.unit - least).max(0.0);
-            }
+            reduce(&mut self.entries[entries], self.unit, *least);
         }
     }
 
-    /// The cheapest pools of the task's job at this position, roughly cheapest first.
+    /// Whether pricing again for a plan of this makespan would give other prices.
+    pub(crate) fn is_outdated_at(&self, makespan: Ticks) -> bool {
+        let (task, prices) = (&self.task, &self.prices);
+        let is_plain = prices.horizon == task.horizon && prices.tariff.class_ends.len() == 1;
+        let has_fallen = (makespan as f64) < 0.99 * task.horizon as f64;
+        let was_cut_short = (prices.horizon + 1..makespan).contains(&self.floor);
+        task.aim == Aim::Makespan && ((has_fallen && !is_plain) || was_cut_short)
+    }
+
+    /// The job's cheapest pools, roughly cheapest first.
     #[inline]
     pub(super) fn shortlist(&self, at: usize) -> &[Entry] {
         &self.entries[self.first_entry[at] as usize..self.first_entry[at + 1] as usize]
     }
 
-    /// The reduced cost of the task's job at this position in a lane, or left out.
+    /// Whether a shortlist can lack pools.
+    pub(super) fn has_more_pools(&self, at: usize) -> bool {
+        (SHORTLIST_WHEN_LARGE.1..self.instance.pool_count()).contains(&self.shortlist(at).len())
+    }
+
+    /// Lists every pool in which the job fits.
+    pub(super) fn full_list(&self, at: usize, row: &mut Vec<Entry>, meter: &mut Meter) {
+        self.price_row(self.task.jobs[at], row, meter);
+        reduce(row, self.unit, self.least[at]);
+    }
+
+    /// The job's reduced cost in a lane, or left out.
     pub(super) fn cost(&self, at: usize, lane: u32) -> f32 {
         let (instance, job) = (self.instance, self.task.jobs[at]);
         let bill = if lane == OUT {
@@ -157,47 +203,8 @@ impl<'a> Guide<'a> {
         let supply = self.prices.tariff.supply(self.instance, horizon);
         supply.saturating_sub(self.demand) as f32 * self.unit
     }
+}
 
-    /// Puts each job, dearest first within a deadline, where it costs least while that has room.
-    /// Some jobs may be late.
-    pub(crate) fn first_plan(&self, meter: &mut Meter) -> Plan {
-        let (instance, jobs) = (self.instance, &self.task.jobs);
-        let horizon = if self.task.aim == Aim::Makespan { self.floor } else { Ticks::MAX };
-        let due = |job: JobId| instance.due(job).min(horizon);
-        let mut order: Vec<usize> = (0..jobs.len()).collect();
-        order.sort_by_cached_key(|&at| (due(jobs[at]), Reverse(self.least[at].to_bits())));
-        let (mut clocks, mut plan) = (Clocks::new(instance), Plan::empty(instance.problem));
-        let lateness = knob("START_LATE", 0.2);
-        for at in order {
-            let (job, mut best) = (jobs[at], None);
-            let mut least =
-                if self.task.aim == Aim::Weight { self.cost(at, OUT) } else { f32::MAX };
-            meter.spend(4 * APPEND_WORK);
-            for entry in self.shortlist(at) {
-                if entry.cost > least + TIE_BAND * self.least[at] {
-                    break;
-                }
-                meter.spend(15 * clocks.banks_per_pool());
-                let pool = entry.pool as usize;
-                let Some(ticks) = instance.problem.duration(job, instance.pools.all[pool].machine)
-                else {
-                    continue;
-                };
-                let Some(offer) = clocks.offer(pool, ticks, due(job)) else { continue };
-                // Among equal costs the emptier lane wins.
-                let fullness = offer.end as f32 / instance.latest_end(job, horizon).max(1) as f32;
-                let cost = entry.cost
-                    + TIE_BAND * self.least[at] * fullness.min(1.0)
-                    + lateness * self.rate(pool, due(job)) * offer.overshoot as f32;
-                if cost < least || (best.is_none() && self.task.aim != Aim::Weight) {
-                    (least, best) = (cost, Some(offer));
-                }
-            }
-            if let Some(offer) = best {
-                clocks.take(offer);
-                plan[job] = offer.lane;
-            }
-        }
-        plan
-    }
+fn reduce(entries: &mut [Entry], unit: f32, least: f32) {
+    entries.iter_mut().for_each(|entry| entry.cost = (entry.cost * unit - least).max(0.0));
 }

@@ -159,7 +159,7 @@ impl Loop for Run<'_, '_> {
     fn run(self, vectors: impl Vectors) {
         let Self { annealer, meter } = self;
         let (until, floor) =
-            (meter.spent().saturating_add(annealer.stage.work), annealer.stage.floor);
+            (annealer.stage.end(meter, knob("STAGE0", 2500.0) as u64, 3), annealer.stage.floor);
         annealer.aim();
         annealer.record();
         annealer.adapt_weights(meter);

@@ -4,6 +4,7 @@ mod checkpoints;
 mod choices;
 mod deadlines;
 mod exits;
+mod first_plan;
 mod guide;
 mod makespan;
 mod rhythm;
@@ -31,12 +32,20 @@ pub(crate) struct Stage<'a> {
     pub(crate) floor: u64,
     /// When the jobs of a better plan end at the latest.
     pub(crate) horizon: Ticks,
-    pub(crate) work: u64,
+    /// How many stages came before it.
+    pub(crate) number: u64,
 }
 
 impl Stage<'_> {
+    /// When it ends, if it may take so much work for each job and lane. Later stages are longer, up
+    /// to `longest` times the first.
+    fn end(&self, meter: &Meter, work: u64, longest: u64) -> u64 {
+        let size = (self.guide.task.jobs.len() + self.guide.instance.lanes.len()) as u64;
+        meter.spent().saturating_add(work * size * (self.number + 1).min(longest))
+    }
+
     /// Whether only the lanes' loads matter, and not the order in them.
-    pub(crate) fn is_about_loads(&self) -> bool {
+    fn is_about_loads(&self) -> bool {
         let (instance, task) = (self.guide.instance, &self.guide.task);
         task.aim == Aim::Makespan && task.jobs.iter().all(|&job| instance.due(job) >= self.horizon)
     }
