@@ -40,11 +40,3 @@ pub use late::run_late;
 pub use list::ListHeuristic;
 pub use solver::{Exact, Solver};
 pub use warm_start::WarmStart;
-
-#[doc(hidden)]
-pub static KNOBS: std::sync::RwLock<Vec<(String, f32)>> = std::sync::RwLock::new(Vec::new());
-
-pub(crate) fn knob(name: &str, default: f32) -> f32 {
-    let knobs = KNOBS.read().unwrap();
-    knobs.iter().rev().find(|knob| knob.0 == name).map_or(default, |knob| knob.1)
-}

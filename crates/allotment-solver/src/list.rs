@@ -5,11 +5,11 @@ use std::cmp::Reverse;
 use allotment_core::{Budget, JobId, Meter, Outcome, Problem, Refusal, Scheduler, Ticks};
 
 use crate::greedy::{Clocks, Offer, by_end, earliest_deadline_first};
+use crate::incumbent::Incumbent;
 use crate::instance::{CELL_WORK, Instance};
 use crate::plan::{OUT, Plan};
 use crate::pools::Pools;
 use crate::proofs::Proofs;
-use crate::incumbent::Incumbent;
 use crate::warm_start::Homes;
 
 /// Enough for max-min and sufferage, which are quadratic, to finish some 50,000 jobs.

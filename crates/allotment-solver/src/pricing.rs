@@ -4,7 +4,6 @@ use allotment_core::{JobId, Meter, Ticks};
 use allotment_neural::priced::{Goal, PricedNetwork, Sweep, Table};
 
 use crate::instance::{Instance, first_time};
-use crate::knob;
 use crate::proofs::Tariff;
 
 /// The rounds that guide a search well, for each square root of the number of pools. They may take
@@ -23,6 +22,8 @@ const HORIZON_ROUNDS: u64 = 8;
 const HORIZON_PROGRESS: f64 = 0.65;
 /// Jobs may use pools in which they end this much after the bound, since the bound still rises.
 const HORIZON_MARGIN: f64 = 1.02;
+/// The deadline classes that a task may have at least, and at most when it has jobs enough.
+const CLASSES: (usize, usize) = (12, 32);
 /// Work units to move one price.
 const PRICE_WORK: u64 = 14;
 /// The dearest whole-number price. Sums of such prices times ticks fit in 128 bits.
@@ -60,7 +61,12 @@ pub(crate) struct Prices {
 
 impl Prices {
     /// `None` if the budget ends first.
-    pub(crate) fn find(instance: &Instance, task: &Task, sweep: &Sweep, meter: &mut Meter) -> Option<Self> {
+    pub(crate) fn find(
+        instance: &Instance,
+        task: &Task,
+        sweep: &Sweep,
+        meter: &mut Meter,
+    ) -> Option<Self> {
         if task.aim == Aim::Weight {
             let prices = Market::new(instance, task, Goal::Weight, meter)?.settle(sweep, meter)?;
             // If the jobs fit in fractions, weights drive every price to zero, which guides nothing.
@@ -86,10 +92,16 @@ struct Market<'a> {
 }
 
 impl<'a> Market<'a> {
-    fn new(instance: &'a Instance<'a>, task: &'a Task, goal: Goal, meter: &mut Meter) -> Option<Self> {
+    fn new(
+        instance: &'a Instance<'a>,
+        task: &'a Task,
+        goal: Goal,
+        meter: &mut Meter,
+    ) -> Option<Self> {
         let class_ends = class_ends(instance, task);
         let first_lanes = instance.pools.all.iter().map(|pool| pool.lanes.first());
-        let opens = first_lanes.map(|lane| lane.map_or(0, |&lane| instance.lanes[lane as usize].opens));
+        let opens =
+            first_lanes.map(|lane| lane.map_or(0, |&lane| instance.lanes[lane as usize].opens));
         let opens: Vec<Ticks> = opens.collect();
         let (mut table, mut row) = (Table::new(opens.len(), class_ends.len()), Vec::new());
         let mut horizons = (0, 0);
@@ -114,17 +126,23 @@ impl<'a> Market<'a> {
 
     fn capacities(&self, horizon: Ticks) -> Vec<f64> {
         let rooms = |&end: &Ticks| {
-            (0..self.opens.len()).map(move |pool| self.instance.pool_room(pool, end.min(horizon)) as f64)
+            (0..self.opens.len())
+                .map(move |pool| self.instance.pool_room(pool, end.min(horizon)) as f64)
         };
         self.class_ends.iter().flat_map(rooms).collect()
     }
 
     fn settle(self, sweep: &Sweep, meter: &mut Meter) -> Option<Prices> {
         let capacities = self.capacities(self.task.horizon);
-        let mut network = PricedNetwork::new(&self.table, self.goal, &capacities).with_sweep(sweep.clone());
+        let mut network =
+            PricedNetwork::new(&self.table, self.goal, &capacities).with_sweep(sweep.clone());
         let count = capacities.len();
-        let most_rounds = if count == 1 && self.goal == Goal::Fit { 1.0 } else { MOST_ROUNDS.min(10.0 * self.task.jobs.len() as f64 + 10.0) };
-        let wanted = f64::from(knob("RPR", 28.0)) * libm::sqrt(self.opens.len().max(16) as f64);
+        let most_rounds = if count == 1 && self.goal == Goal::Fit {
+            1.0
+        } else {
+            MOST_ROUNDS.min(10.0 * self.task.jobs.len() as f64 + 10.0)
+        };
+        let wanted = ROUNDS_PER_ROOT * libm::sqrt(self.opens.len().max(16) as f64);
         let (start, sweep_work) = (meter.share_used(), self.table.sweep_work());
         let affordable = MOST_SHARE * meter.spent() as f64 / start;
         let most_every = (self.task.jobs.len() / (SAMPLED_PER_PRICE * count).max(1)).max(1);
@@ -135,13 +153,19 @@ impl<'a> Market<'a> {
         while progress < 1.0 {
             network.sampled_round(STEPS.0 * libm::pow(STEPS.1 / STEPS.0, progress), every);
             rounds += 1;
-            if self.task.aim == Aim::Makespan && rounds % HORIZON_ROUNDS == 1 && progress < HORIZON_PROGRESS {
+            if self.task.aim == Aim::Makespan
+                && rounds % HORIZON_ROUNDS == 1
+                && progress < HORIZON_PROGRESS
+            {
                 let pull = if rounds == 1 { 1.0 } else { 0.6 * (1.0 - progress) };
                 horizon = self.follow_bound(&mut network, horizon, pull, meter);
             }
             meter.spend(sweep_work / every as u64 + PRICE_WORK * count as u64).then_some(())?;
             let (used, rounds) = (meter.share_used() - start, rounds as f64);
-            progress = (rounds / wanted).min(used / SPARE_SHARE).max(rounds / most_rounds).max(used / MOST_SHARE);
+            progress = (rounds / wanted)
+                .min(used / SPARE_SHARE)
+                .max(rounds / most_rounds)
+                .max(used / MOST_SHARE);
         }
         network.round(0.0);
         meter.spend(sweep_work);
@@ -150,28 +174,40 @@ impl<'a> Market<'a> {
 
     /// Moves the horizon this share of the way to the bound of the last round. Where jobs would end
     /// after it they may no longer run, which raises the bound when there are few for each machine.
-    fn follow_bound(&self, network: &mut PricedNetwork, horizon: Ticks, pull: f64, meter: &mut Meter) -> Ticks {
+    fn follow_bound(
+        &self,
+        network: &mut PricedNetwork,
+        horizon: Ticks,
+        pull: f64,
+        meter: &mut Meter,
+    ) -> Ticks {
         let (prices, demand) = network.last_round();
         let (lanes, last) = (self.instance.lanes, self.task.horizon);
         let mut worth = |time| -> f64 {
             meter.spend(3 * (lanes.len() * self.class_ends.len()) as u64);
             self.capacities(time).iter().zip(prices).map(|(room, price)| room * price).sum()
         };
-        let is_proportional =
-            self.class_ends.len() == 1 && lanes.iter().all(|lane| lane.opens == 0 && lane.closes >= last);
+        let is_proportional = self.class_ends.len() == 1
+            && lanes.iter().all(|lane| lane.opens == 0 && lane.closes >= last);
         let bound = if is_proportional {
             demand / worth(last) * last as f64
         } else {
             let stride = (last >> 14).max(1);
-            (stride * first_time(1, last.div_ceil(stride), |steps| worth(steps * stride) >= demand)) as f64
+            (stride * first_time(1, last.div_ceil(stride), |steps| worth(steps * stride) >= demand))
+                as f64
         };
         let moved = horizon as f64 + pull * (HORIZON_MARGIN * bound - horizon as f64);
         let moved = (moved as Ticks).max(self.horizons.0).min(last);
         if !is_proportional {
-            network.set_capacities(&self.capacities(((moved as f64 / HORIZON_MARGIN) as Ticks).max(self.horizons.0).max(1)));
+            network.set_capacities(&self.capacities(
+                ((moved as f64 / HORIZON_MARGIN) as Ticks).max(self.horizons.0).max(1),
+            ));
         }
         if moved.min(horizon) < self.horizons.1 {
-            let limits = self.opens.iter().map(|&opens| moved.checked_sub(opens).map_or(-1.0, |room| room as f32));
+            let limits = self
+                .opens
+                .iter()
+                .map(|&opens| moved.checked_sub(opens).map_or(-1.0, |room| room as f32));
             network.set_limits(&limits.collect::<Vec<_>>());
         }
         moved
@@ -188,7 +224,8 @@ impl<'a> Market<'a> {
             tariff: Tariff::new(self.class_ends.clone(), self.opens.len(), prices),
             horizon: if horizon < self.horizons.1 { horizon } else { self.task.horizon },
             weight_rate,
-            look_overloaded: network.best_value() > if weight_rate.is_some() { 0.0 } else { 0.9999 },
+            look_overloaded: network.best_value()
+                > if weight_rate.is_some() { 0.0 } else { 0.9999 },
         }
     }
 }
@@ -196,8 +233,9 @@ impl<'a> Market<'a> {
 /// Groups the deadlines into classes of about equally many jobs. More classes bound more tightly,
 /// but their prices settle more slowly when each has few jobs.
 fn class_ends(instance: &Instance, task: &Task) -> Vec<Ticks> {
-    let most = (task.jobs.len() / (4 * instance.pool_count()).max(1)).max(knob("CLASSES", 8.0) as usize).min(32);
-    let mut dues: Vec<Ticks> = task.jobs.iter().map(|&job| instance.latest_end(job, task.horizon)).collect();
+    let most = (task.jobs.len() / (4 * instance.pool_count()).max(1)).clamp(CLASSES.0, CLASSES.1);
+    let mut dues: Vec<Ticks> =
+        task.jobs.iter().map(|&job| instance.latest_end(job, task.horizon)).collect();
     dues.sort_unstable();
     let mut ends = dues.clone();
     ends.dedup();

@@ -15,7 +15,9 @@ const LANES_TRIED: usize = 64;
 /// Leaves out jobs until the rest are on time: the longest for their weight first, as in Moore and
 /// Hodgson's rule.
 pub(crate) fn drop_late(instance: &Instance, plan: &mut Plan, meter: &mut Meter) {
-    if !instance.problem.has_deadlines() && instance.lanes.iter().all(|lane| lane.closes == Ticks::MAX) {
+    if !instance.problem.has_deadlines()
+        && instance.lanes.iter().all(|lane| lane.closes == Ticks::MAX)
+    {
         return;
     }
     let mut running = BinaryHeap::new();

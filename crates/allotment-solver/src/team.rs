@@ -51,14 +51,14 @@ impl Team {
             let mut meter = meter.clone();
             (work(member, &mut meter), meter)
         };
-        #[cfg(feature = "rayon")]
-        let done = self.threads().map(|threads| {
-            use rayon::prelude::*;
-            threads.install(|| members.par_iter_mut().map(one).collect::<Vec<_>>())
-        });
-        #[cfg(not(feature = "rayon"))]
-        let done = None;
-        let done = done.unwrap_or_else(|| members.iter_mut().map(one).collect::<Vec<_>>());
+        let done: Vec<(T, Meter)> = match () {
+            #[cfg(feature = "rayon")]
+            () if let Some(threads) = self.threads() => {
+                use rayon::prelude::*;
+                threads.install(|| members.par_iter_mut().map(one).collect())
+            }
+            () => members.iter_mut().map(one).collect(),
+        };
         let (results, meters): (Vec<T>, Vec<Meter>) = done.into_iter().unzip();
         let longest =
             meters.into_iter().max_by_key(|meter| (meter.spent(), meter.stop_reason().is_some()));

@@ -135,7 +135,8 @@ impl<'a> PricedNetwork<'a> {
     /// never count as the best.
     pub fn sampled_round(&mut self, step: f64, every: usize) {
         let every = every.max(1);
-        let (for_machines, for_staying_out) = self.fire(Sample { first: self.rounds % every, every });
+        let (for_machines, for_staying_out) =
+            self.fire(Sample { first: self.rounds % every, every });
         self.rounds += 1;
         self.demand = for_machines + for_staying_out;
         let value = self.value(self.demand, &self.prices);

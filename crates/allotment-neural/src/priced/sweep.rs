@@ -91,7 +91,13 @@ impl Sweep {
     }
 
     /// `limits` is empty or as long as `rates`. What a sample pays is scaled up to the whole class.
-    pub(super) fn run_on(&mut self, class: &Class, rates: &[f32], limits: &[f32], sample: Sample) -> &[f64] {
+    pub(super) fn run_on(
+        &mut self,
+        class: &Class,
+        rates: &[f32],
+        limits: &[f32],
+        sample: Sample,
+    ) -> &[f64] {
         let (arch, block, every) = (self.instructions.0, rates.len() + 1, sample.every);
         self.paid.clear();
         self.paid.resize(block, 0.0);
@@ -174,7 +180,8 @@ impl<const LIMITED: bool> WithSimd for Kernel<'_, LIMITED> {
                 for at in 0..BLOCK / S::F32_LANES {
                     let mut cost = simd.mul_f32s(durations[at], rate);
                     if LIMITED {
-                        let too_long = simd.greater_than_f32s(durations[at], simd.splat_f32s(limit));
+                        let too_long =
+                            simd.greater_than_f32s(durations[at], simd.splat_f32s(limit));
                         cost = simd.select_f32s(too_long, never, cost);
                     }
                     let cost = simd.transmute_i32s_f32s(cost);

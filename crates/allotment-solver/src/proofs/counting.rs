@@ -21,7 +21,11 @@ struct Needs {
 
 impl<'a> Proofs<'a> {
     /// Finds the jobs that fit nowhere, and the bounds from counting work.
-    pub(crate) fn by_counting(instance: &'a Instance<'a>, incumbent: &Incumbent, meter: &mut Meter) -> Self {
+    pub(crate) fn by_counting(
+        instance: &'a Instance<'a>,
+        incumbent: &Incumbent,
+        meter: &mut Meter,
+    ) -> Self {
         let plan = &incumbent.plan;
         let mut proofs = Self {
             instance,

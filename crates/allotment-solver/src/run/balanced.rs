@@ -37,7 +37,8 @@ impl Run<'_> {
     /// The best prices, when a tick is worth the work that it does.
     fn tariff_by_speed(&self) -> Tariff {
         let speeds = self.instance.pools.all.iter().map(|pool| {
-            let (work, ticks) = self.instance.problem.machines()[pool.machine.index()].speed().as_ratio();
+            let (work, ticks) =
+                self.instance.problem.machines()[pool.machine.index()].speed().as_ratio();
             work as f64 / ticks as f64
         });
         let fastest = speeds.clone().fold(0.0, f64::max);

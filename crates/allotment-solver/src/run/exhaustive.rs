@@ -38,7 +38,8 @@ impl Run<'_> {
                 return;
             }
             if !self.has_all_jobs() && !self.proofs.is_refuted {
-                self.proofs.record_overload(self.proofs.conflict_of(self.proofs.jobs.clone()), None);
+                self.proofs
+                    .record_overload(self.proofs.conflict_of(self.proofs.jobs.clone()), None);
             }
             self.proofs.loss = self.incumbent.score.loss;
         }
@@ -52,12 +53,25 @@ impl Run<'_> {
     }
 
     /// Whether the search ends with the proof that nothing is better than the incumbent.
-    fn exhausts(&mut self, better: Better, horizon: Ticks, tariff: &Tariff, weight_rate: Option<u64>) -> bool {
+    fn exhausts(
+        &mut self,
+        better: Better,
+        horizon: Ticks,
+        tariff: &Tariff,
+        weight_rate: Option<u64>,
+    ) -> bool {
         if !self.goes_on() {
             return false;
         }
         let Self { instance, homes, incumbent, proofs, meter, exhaustive_work, .. } = self;
-        let tree = Tree::new(instance, homes, &proofs.jobs, (tariff, weight_rate), (better, horizon), meter);
+        let tree = Tree::new(
+            instance,
+            homes,
+            &proofs.jobs,
+            (tariff, weight_rate),
+            (better, horizon),
+            meter,
+        );
         tree.is_some_and(|mut tree| tree.search(incumbent, proofs, *exhaustive_work, meter))
     }
 }

@@ -41,7 +41,12 @@ fn default_work(problem: &Problem, settings: Settings) -> u64 {
     (100_000 * jobs).clamp(20_000_000, 400_000_000) + 300 * jobs + 100 * cells as u64
 }
 
-pub(crate) fn solve(problem: &Problem, start: Option<&WarmStart>, settings: Settings, budget: &Budget) -> Outcome {
+pub(crate) fn solve(
+    problem: &Problem,
+    start: Option<&WarmStart>,
+    settings: Settings,
+    budget: &Budget,
+) -> Outcome {
     let mut meter = budget.start(default_work(problem, settings));
     let instance = Instance::new(problem, Pools::merged(problem));
     let warm = start.map(|start| (start, start.plan(&instance)));
@@ -56,7 +61,8 @@ pub(crate) fn solve(problem: &Problem, start: Option<&WarmStart>, settings: Sett
         plan
     }));
     plans.extend(uniform.as_ref().map(|uniform| uniform.longest_first(&mut meter)));
-    if uniform.is_none() || problem.job_count().saturating_mul(instance.pool_count()) <= CHEAP_PASS {
+    if uniform.is_none() || problem.job_count().saturating_mul(instance.pool_count()) <= CHEAP_PASS
+    {
         plans.push(earliest_deadline_first(&instance, &mut meter));
     }
     let mut incumbent = Incumbent::new(&instance, &homes, plans.remove(0));
@@ -110,7 +116,8 @@ impl Run<'_> {
     }
 
     fn is_finished(&self) -> bool {
-        self.is_settled || (self.has_all_jobs() && self.incumbent.score.cost <= self.proofs.makespan.into())
+        self.is_settled
+            || (self.has_all_jobs() && self.incumbent.score.cost <= self.proofs.makespan.into())
     }
 
     fn goes_on(&self) -> bool {
@@ -119,7 +126,11 @@ impl Run<'_> {
 
     fn report(&self) {
         let unplaced = self.incumbent.plan.left_out().count();
-        self.meter.report(Progress::new(self.incumbent.score.makespan, self.proofs.makespan, unplaced));
+        self.meter.report(Progress::new(
+            self.incumbent.score.makespan,
+            self.proofs.makespan,
+            unplaced,
+        ));
     }
 
     /// Offers a valid plan, after placing what else fits in it. Returns whether it was better.
@@ -145,7 +156,8 @@ impl Run<'_> {
         if !self.homes.matter() {
             tidy::use_idle_slots(instance, &mut plan, score.makespan);
         }
-        let outcome = self.proofs.attach(Outcome::new(plan.schedule(instance.problem), &self.meter));
+        let outcome =
+            self.proofs.attach(Outcome::new(plan.schedule(instance.problem), &self.meter));
         if is_finished { outcome.with_stop_reason(StopReason::Finished) } else { outcome }
     }
 }

@@ -47,7 +47,9 @@ impl<'a> Run<'a> {
         let mut guide = self.guide(aim).filter(|_| holds(self))?;
         let pricing_work = self.meter.spent() - before;
         let mut renew_at = self.meter.spent().saturating_add(RENEWAL.0 * pricing_work);
-        let plan = if self.homes.matter() || (has_searched && aim == Aim::Makespan && !self.has_all_jobs()) {
+        let plan = if self.homes.matter()
+            || (has_searched && aim == Aim::Makespan && !self.has_all_jobs())
+        {
             self.incumbent_for(&guide.task)
         } else {
             let plan = guide.first_plan(&mut self.meter)?;
@@ -57,8 +59,12 @@ impl<'a> Run<'a> {
         let mut walkers = self.walkers(&plan);
         let mut stages = 0;
         while holds(self) {
-            if self.meter.spent() > renew_at && guide.is_outdated_at(self.incumbent.score.makespan) {
-                guide = self.guide(aim)?;
+            if self.meter.spent() > renew_at && guide.is_outdated_at(self.incumbent.score.makespan)
+            {
+                // Exhaustive search may have traded jobs of equal weight; the walkers then start anew.
+                let jobs = std::mem::take(&mut guide.task.jobs);
+                drop(guide);
+                guide = self.guide(aim).filter(|renewed| renewed.task.jobs == jobs)?;
                 renew_at = self.meter.spent().saturating_mul(RENEWAL.1);
                 continue;
             }
@@ -121,13 +127,16 @@ impl<'a> Run<'a> {
     }
 
     fn walkers(&mut self, plan: &Plan) -> Vec<Walker> {
-        (0..self.team.size()).map(|_| Walker::new(plan.clone(), self.random.bits())).collect()
+        (0..self.team.size())
+            .map(|_| Walker::new(self.instance, plan.clone(), self.random.bits()))
+            .collect()
     }
 
     /// One stage for each walker. All then follow the one that found the best plan, if any did.
     fn walk(&mut self, guide: &Guide, walkers: &mut Vec<Walker>, number: u64) {
         let (aim, best, had_all_jobs) = (guide.task.aim, self.incumbent.score, self.has_all_jobs());
-        let fixed_loss = if aim == Aim::Makespan { best.loss } else { self.proofs.hopeless }.weight();
+        let fixed_loss =
+            if aim == Aim::Makespan { best.loss } else { self.proofs.hopeless }.weight();
         let (floor, horizon) = match aim {
             Aim::Makespan => {
                 let proved = if had_all_jobs { self.proofs.makespan } else { 0 };
@@ -142,7 +151,8 @@ impl<'a> Run<'a> {
             return;
         }
         let stage = Stage { guide, homes: self.homes, best, fixed_loss, floor, horizon, number };
-        let found = self.team.each(walkers, &mut self.meter, |walker, meter| walker.walk(&stage, meter));
+        let found =
+            self.team.each(walkers, &mut self.meter, |walker, meter| walker.walk(&stage, meter));
         let mut leader = None;
         for (at, plan) in found.into_iter().enumerate() {
             leader = plan.is_some_and(|plan| self.offer(plan)).then_some(at).or(leader);

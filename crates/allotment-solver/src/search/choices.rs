@@ -5,7 +5,6 @@ use std::ops::Range;
 use allotment_core::{JobId, Meter};
 
 use super::Stage;
-use crate::knob;
 use crate::plan::{OUT, Plan};
 use crate::pricing::Aim;
 use crate::random::Random;
@@ -14,6 +13,10 @@ use crate::random::Random;
 const LANES_OF_POOL: usize = 4;
 /// Reduced costs below about this count as equal, and chance decides among them.
 const EQUAL_BELOW: f32 = 0.002;
+/// Chance stretches a reduced cost by up to this many times itself, so each draw is another.
+const BLUR: f32 = 1.5;
+/// Reduced costs grow with a job's size. This much of that is forgiven, or only small jobs would move.
+const SIZE_FAVOUR: f32 = 0.4;
 /// The most that leaving a warm start's machine weighs in the search, against an average job.
 const MOST_MOVE_COST: f32 = 0.5;
 
@@ -50,7 +53,7 @@ type Candidate = (u32, u32, u32);
 
 impl Choices {
     /// Draws about `wanted` alternatives to the plan, mostly those of least reduced cost. A lane
-    /// with a `pressure` above 1 gets more ways out.
+    /// with a `pressure` above 1 gets more ways out. `None` if the budget ends first.
     pub(super) fn draw(
         stage: &Stage,
         plan: &mut Plan,
@@ -58,18 +61,16 @@ impl Choices {
         pressure: impl Fn(u32) -> f32,
         random: &mut Random,
         meter: &mut Meter,
-    ) -> Self {
+    ) -> Option<Self> {
         let (guide, instance) = (stage.guide, stage.guide.instance);
-        let mut candidates = candidates(stage, plan, pressure, random);
-        add_escapes(stage, plan, &mut candidates, random, meter);
-        meter.spend(14 * candidates.len() as u64 + 30 * guide.task.jobs.len() as u64);
+        let mut candidates = candidates(stage, plan, pressure, random, meter)?;
         if candidates.len() > wanted {
             candidates.select_nth_unstable(wanted);
             candidates.truncate(wanted);
         }
         candidates.sort_unstable_by_key(|&(_, at, lane)| (at, lane));
         candidates.dedup_by_key(|&mut (_, at, lane)| (at, lane));
-        meter.spend(80 * candidates.len() as u64);
+        meter.spend(100 * candidates.len() as u64).then_some(())?;
 
         let move_cost = match guide.task.aim {
             _ if !stage.homes.matter() => 0.0,
@@ -98,7 +99,7 @@ impl Choices {
             first.push(all.len() as u32);
         }
         let held = first[..jobs.len()].to_vec();
-        Self {
+        Some(Self {
             is_changed: vec![false; jobs.len()],
             changed: Vec::new(),
             kept: held.clone(),
@@ -108,7 +109,7 @@ impl Choices {
             first,
             held,
             out_lane,
-        }
+        })
     }
 
     #[inline(always)]
@@ -142,12 +143,12 @@ impl Choices {
         }
     }
 
-    pub(super) fn write_held(&self, plan: &mut Plan) {
+    /// Brings the walker's plan up to date, and returns the best plan if one was found.
+    pub(super) fn hand_over(&self, plan: &mut Plan, found: bool) -> Option<Plan> {
         self.write(&self.held, plan);
-    }
-
-    pub(super) fn write_kept(&self, plan: &mut Plan) {
-        self.write(&self.kept, plan);
+        let mut best = found.then(|| plan.clone())?;
+        self.write(&self.kept, &mut best);
+        Some(best)
     }
 
     fn write(&self, choices: &[u32], plan: &mut Plan) {
@@ -164,24 +165,24 @@ fn candidates(
     plan: &mut Plan,
     pressure: impl Fn(u32) -> f32,
     random: &mut Random,
-) -> Vec<Candidate> {
+    meter: &mut Meter,
+) -> Option<Vec<Candidate>> {
     let (guide, instance) = (stage.guide, stage.guide.instance);
     let allowance = match guide.task.aim {
         Aim::Weight => f32::MAX,
         Aim::Complete | Aim::Makespan => guide.allowance(stage.horizon) + EQUAL_BELOW,
     };
-    let by_size = knob("BYSIZE", 0.4);
-    let blur = knob("BLUR", 1.5);
     let mut candidates = Vec::new();
     for (at, &job) in guide.task.jobs.iter().enumerate() {
-        let due = instance.due(job).min(stage.horizon);
+        let (due, before) = (instance.due(job).min(stage.horizon), candidates.len());
         let mut is_stranded = match plan[job] {
             OUT => guide.task.aim != Aim::Weight,
             lane => instance.lanes[lane as usize].opens > due,
         };
-        let urgency = if plan[job] == OUT { 1.0 } else { 1.0 / pressure(plan[job]) } / (1.0 + by_size * guide.least[at]);
+        let urgency = if plan[job] == OUT { 1.0 } else { 1.0 / pressure(plan[job]) }
+            / (1.0 + SIZE_FAVOUR * guide.least[at]);
         let mut offer = |plan: &Plan, lane: u32, cost: f32, chance: f32| {
-            let key = (cost * (1.0 + blur * chance) + EQUAL_BELOW * chance) * urgency;
+            let key = (cost * (1.0 + BLUR * chance) + EQUAL_BELOW * chance) * urgency;
             if lane != plan[job] {
                 candidates.push((key.to_bits(), at as u32, lane));
             }
@@ -216,46 +217,12 @@ fn candidates(
             offer(plan, OUT, guide.cost(at, OUT), random.share());
         }
         if let Some(home) = stage.homes.lane(job)
+            && !is_stranded
             && instance.lanes[home as usize].opens <= due
         {
             offer(plan, home, 0.0, 0.0);
         }
+        meter.spend(40 + 16 * (candidates.len() - before) as u64).then_some(())?;
     }
-    candidates
-}
-
-/// Shortlists can lack every lane that has room. So some jobs of overfull lanes look at all pools, and
-/// get the lanes that suit them best as the loads are now.
-fn add_escapes(stage: &Stage, plan: &Plan, candidates: &mut Vec<Candidate>, random: &mut Random, meter: &mut Meter) {
-    let (guide, instance, jobs) = (stage.guide, stage.guide.instance, &stage.guide.task.jobs);
-    let mut loads = plan.loads(instance);
-    let room = |lane: u32| instance.lane_room(lane, stage.horizon);
-    let mut stuck: Vec<usize> = (0..jobs.len()).collect();
-    stuck.retain(|&at| {
-        let lane = plan[jobs[at]];
-        lane != OUT && loads[lane as usize] > room(lane) && guide.has_more_pools(at)
-    });
-    let (mut row, mut places) = (Vec::new(), Vec::new());
-    let most = (knob("ESCAPES", 8.0) as usize * jobs.len() / instance.pool_count().max(1)).max(16);
-    let overload = knob("ESCAPE_W", 1.0);
-    for _ in 0..stuck.len().min(most) {
-        let at = stuck.swap_remove(random.below(stuck.len()));
-        let due = instance.due(jobs[at]).min(stage.horizon);
-        guide.full_list(at, &mut row, meter);
-        meter.spend(15 * row.len() as u64);
-        places.clear();
-        places.extend(row.iter().filter_map(|entry| {
-            let lanes = &instance.pools.all[entry.pool as usize].lanes;
-            let lane = lanes[random.below(lanes.len())];
-            let excess = (loads[lane as usize] + entry.ticks).saturating_sub(room(lane));
-            let cost = entry.cost + overload * excess as f32 * guide.rate(entry.pool as usize, due);
-            let fits = instance.lanes[lane as usize].fits(entry.ticks, Some(due));
-            (fits && lane != plan[jobs[at]]).then_some((cost.to_bits(), lane, entry.ticks))
-        }));
-        if let Some(&(_, lane, ticks)) = places.iter().min() {
-            // The next job should find another way out.
-            loads[lane as usize] += ticks;
-            candidates.push((0, at as u32, lane));
-        }
-    }
+    Some(candidates)
 }

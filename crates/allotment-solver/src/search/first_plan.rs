@@ -6,9 +6,14 @@ use allotment_core::{Meter, Ticks};
 
 use super::guide::{Entry, Guide, TIE_BAND};
 use crate::greedy::{APPEND_WORK, Clocks, Offer};
-use crate::knob;
 use crate::plan::{OUT, Plan};
 use crate::pricing::Aim;
+
+/// What ending late costs: for each tick, against the tick's price, and for each whole span of the
+/// job, against what it pays at least. The second keeps long jobs off slow, cheap machines.
+const LATENESS: (f32, f32) = (0.2, 10.0);
+/// A job that would be late by this share even in the best of its shortlist looks at all pools.
+const CROWDED: f32 = 0.01;
 
 impl Guide<'_> {
     /// Puts each job, dearest first within a deadline, where it costs least while that has room.
@@ -17,15 +22,18 @@ impl Guide<'_> {
         let (instance, jobs) = (self.instance, &self.task.jobs);
         let horizon = if self.task.aim == Aim::Makespan { self.floor } else { Ticks::MAX };
         let mut order: Vec<usize> = (0..jobs.len()).collect();
-        order.sort_by_cached_key(|&at| (instance.due(jobs[at]).min(horizon), Reverse(self.least[at].to_bits())));
-        let (mut clocks, mut plan, mut row) = (Clocks::new(instance), Plan::empty(instance.problem), Vec::new());
-        let (lateness, tolerated) = ((knob("START_LATE", 0.2), knob("STEEP", 3.0)), knob("TOLERATED", 0.02));
+        order.sort_by_cached_key(|&at| {
+            (instance.due(jobs[at]).min(horizon), Reverse(self.least[at].to_bits()))
+        });
+        let (mut clocks, mut plan, mut row) =
+            (Clocks::new(instance), Plan::empty(instance.problem), Vec::new());
         for at in order {
-            let mut best = self.best_place(at, self.shortlist(at), horizon, &clocks, lateness, meter);
-            let is_crowded = |(_, offer): (f32, Offer)| offer.overshoot as f32 > tolerated * offer.end as f32;
+            let mut best = self.best_place(at, self.shortlist(at), horizon, &clocks, meter);
+            let is_crowded =
+                |(_, offer): (f32, Offer)| offer.overshoot as f32 > CROWDED * offer.end as f32;
             if best.is_some_and(is_crowded) && self.has_more_pools(at) {
                 self.full_list(at, &mut row, meter);
-                best = self.best_place(at, &row, horizon, &clocks, lateness, meter);
+                best = self.best_place(at, &row, horizon, &clocks, meter);
             }
             meter.spend(4 * APPEND_WORK).then_some(())?;
             let stays_out = |cost| self.task.aim == Aim::Weight && self.cost(at, OUT) <= cost;
@@ -43,7 +51,6 @@ impl Guide<'_> {
         entries: &[Entry],
         horizon: Ticks,
         clocks: &Clocks,
-        (lateness, lateness_by_time): (f32, f32),
         meter: &mut Meter,
     ) -> Option<(f32, Offer)> {
         let job = self.task.jobs[at];
@@ -56,10 +63,13 @@ impl Guide<'_> {
             meter.spend(15 * clocks.banks_per_pool());
             let Some(offer) = clocks.offer(entry.pool as usize, entry.ticks, due) else { continue };
             // Among equal costs the emptier lane wins.
-            let mut cost = entry.cost + TIE_BAND * self.least[at] * (offer.end as f32 / span).min(1.0);
+            let mut cost =
+                entry.cost + TIE_BAND * self.least[at] * (offer.end as f32 / span).min(1.0);
             if offer.overshoot > 0 {
-                let (overshoot, rate) = (offer.overshoot as f32, self.rate(entry.pool as usize, due));
-                cost += lateness * overshoot * rate + self.least[at] * overshoot / span * lateness_by_time;
+                let (overshoot, rate) =
+                    (offer.overshoot as f32, self.rate(entry.pool as usize, due));
+                cost +=
+                    LATENESS.0 * overshoot * rate + self.least[at] * overshoot / span * LATENESS.1;
             }
             if best.is_none_or(|best| cost < best.0) {
                 best = Some((cost, offer));

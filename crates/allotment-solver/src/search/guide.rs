@@ -120,7 +120,9 @@ impl<'a> Guide<'a> {
         };
         let is_cut = horizon < self.task.horizon;
         let priced = row.iter().filter(|entry| !is_cut || overrun(entry) == 0);
-        let bill = priced.map(|entry| u128::from(rates[entry.pool as usize]) * u128::from(entry.ticks)).min();
+        let bill = priced
+            .map(|entry| u128::from(rates[entry.pool as usize]) * u128::from(entry.ticks))
+            .min();
         if let Some(least) = bill.filter(|_| is_cut).map(|bill| bill as f32) {
             // The prices did not count on these pools, so they may look far too cheap.
             for entry in row {
@@ -137,7 +139,8 @@ impl<'a> Guide<'a> {
         let (problem, jobs) = (self.instance.problem, &self.task.jobs);
         let mean = self.least.iter().map(|&bill| f64::from(bill)).sum::<f64>() / jobs.len() as f64;
         self.unit = if mean > 0.0 { (1.0 / mean) as f32 } else { 1.0 };
-        let lightest = jobs.iter().map(|&job| problem.weight(job)).filter(|&weight| weight > 0).min();
+        let lightest =
+            jobs.iter().map(|&job| problem.weight(job)).filter(|&weight| weight > 0).min();
         self.weight_cost = match self.prices.weight_rate {
             Some(rate) => rate as f32 * self.unit,
             None => 1.0 / lightest.unwrap_or(1) as f32,

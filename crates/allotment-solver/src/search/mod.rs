@@ -1,9 +1,7 @@
 //! Local search among the lanes that the prices favour.
 
-mod checkpoints;
 mod choices;
 mod deadlines;
-mod exits;
 mod first_plan;
 mod guide;
 mod makespan;
@@ -12,12 +10,18 @@ mod vectors;
 
 use allotment_core::{Meter, Ticks};
 pub(crate) use guide::Guide;
+use makespan::Strains;
+use rhythm::Rhythm;
 
 use crate::incumbent::Score;
+use crate::instance::Instance;
 use crate::plan::Plan;
 use crate::pricing::Aim;
 use crate::random::Random;
 use crate::warm_start::Homes;
+
+/// Work units that a search gathers before it charges the meter.
+const CHARGE_EVERY: u64 = 4096;
 
 /// A stretch of search with one draw of choices.
 #[derive(Debug)]
@@ -37,9 +41,9 @@ pub(crate) struct Stage<'a> {
 }
 
 impl Stage<'_> {
-    /// When it ends, if it may take so much work for each job and lane. Later stages are longer, up
-    /// to `longest` times the first.
-    fn end(&self, meter: &Meter, work: u64, longest: u64) -> u64 {
+    /// When it ends, if the first may take so much work for each job and lane, and later ones are
+    /// longer, up to so many times.
+    fn end(&self, meter: &Meter, (work, longest): (u64, u64)) -> u64 {
         let size = (self.guide.task.jobs.len() + self.guide.instance.lanes.len()) as u64;
         meter.spent().saturating_add(work * size * (self.number + 1).min(longest))
     }
@@ -58,6 +62,12 @@ impl Stage<'_> {
             .filter(|(_, lane)| (lane.opens..=lane.closes).contains(&time));
         open.map(|(lane, _)| self.guide.rate(instance.pool_of(lane), Ticks::MAX)).sum()
     }
+
+    /// When the last lane with a load ends.
+    fn makespan(&self, loads: impl Iterator<Item = Ticks>) -> Ticks {
+        let used = self.guide.instance.lanes.iter().zip(loads).filter(|&(_, load)| load > 0);
+        used.map(|(lane, load)| lane.opens + load).max().unwrap_or(0)
+    }
 }
 
 /// One line of search. Its plan may have late jobs.
@@ -65,16 +75,16 @@ impl Stage<'_> {
 pub(crate) struct Walker {
     plan: Plan,
     random: Random,
-    /// How much it minds each lane passing the target.
-    strains: Vec<i32>,
-    rhythm: rhythm::Rhythm,
+    rhythm: Rhythm,
+    strains: Strains,
     /// The share of the gap that it asks for at once, where deadlines matter.
     stride: f32,
 }
 
 impl Walker {
-    pub(crate) fn new(plan: Plan, seed: u64) -> Self {
-        Self { plan, random: Random::new(seed), strains: Vec::new(), rhythm: rhythm::Rhythm::default(), stride: 0.1 }
+    pub(crate) fn new(instance: &Instance, plan: Plan, seed: u64) -> Self {
+        let (random, strains) = (Random::new(seed), Strains::new(instance.lanes.len()));
+        Self { plan, random, rhythm: Rhythm::default(), strains, stride: deadlines::LONGEST_STRIDE }
     }
 
     pub(crate) fn plan(&self) -> &Plan {

@@ -22,8 +22,12 @@ impl Vectors for pulp::x86::V3 {
     #[inline(always)]
     fn below(self, values: [f32; WIDTH], limit: f32) -> u32 {
         let [low, high]: [pulp::f32x8; 2] = pulp::cast(values);
-        let (low, high) = (self.cmp_lt_f32x8(low, self.splat_f32x8(limit)), self.cmp_lt_f32x8(high, self.splat_f32x8(limit)));
-        (self.avx._mm256_movemask_ps(pulp::cast(low)) | self.avx._mm256_movemask_ps(pulp::cast(high)) << 8) as u32
+        let (low, high) = (
+            self.cmp_lt_f32x8(low, self.splat_f32x8(limit)),
+            self.cmp_lt_f32x8(high, self.splat_f32x8(limit)),
+        );
+        (self.avx._mm256_movemask_ps(pulp::cast(low))
+            | self.avx._mm256_movemask_ps(pulp::cast(high)) << 8) as u32
     }
 }
 
@@ -43,9 +47,15 @@ pub(super) trait Loop {
 pub(super) fn run_on_best(body: impl Loop) {
     match Arch::new() {
         #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
-        Arch::V4(simd) => simd.vectorize(#[inline(always)] || body.run(simd)),
+        Arch::V4(simd) => simd.vectorize(
+            #[inline(always)]
+            || body.run(simd),
+        ),
         #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
-        Arch::V3(simd) => simd.vectorize(#[inline(always)] || body.run(simd)),
+        Arch::V3(simd) => simd.vectorize(
+            #[inline(always)]
+            || body.run(simd),
+        ),
         // NEON is part of every 64-bit ARM build.
         _ => body.run(pulp::Scalar::new()),
     }

@@ -5,13 +5,15 @@ use std::collections::BTreeSet;
 use allotment_core::{JobId, Meter, Ticks};
 
 use super::Uniform;
-use crate::knob;
 use crate::plan::Plan;
 use crate::random::Random;
 
 /// The most jobs that are shared out at once. Every split is tried, by meeting in the middle, so two
 /// more double the time and quarter what is left uneven.
 const MOST_SHARED: usize = 16;
+/// When the last lane is stuck, this share of the steps stirs two others, with so many jobs.
+const STIR_SHARE: f32 = 0.6;
+const STIRRED: (usize, usize) = (4, 9);
 
 /// Some of the shared jobs: their ticks in the first lane, their ticks in the second, and which.
 type Subset = (Ticks, Ticks, u32);
@@ -68,7 +70,6 @@ impl<'a> Balancer<'a> {
     /// Lowers the makespan, never raising it, until it reaches `floor` or this much work is done.
     pub(crate) fn run(&mut self, floor: Ticks, work: u64, meter: &mut Meter) {
         let (until, lanes) = (meter.spent().saturating_add(work), self.loads.len());
-        let stir_share = knob("U_STIR", 0.5);
         while self.makespan() > floor && lanes > 1 && meter.spent() < until && meter.spend(250) {
             let (Some(&(_, emptiest)), Some(&(makespan, last))) =
                 (self.by_end.first(), self.by_end.last())
@@ -78,12 +79,12 @@ impl<'a> Balancer<'a> {
             let other = |random: &mut Random, lane: u32| {
                 (lane + 1 + random.below(lanes - 1) as u32) % lanes as u32
             };
-            if self.failures > lanes / 4 && self.random.share() < stir_share {
+            if self.failures > lanes / 4 && self.random.share() < STIR_SHARE {
                 // Stuck: other lanes trade jobs, which changes what they can offer the last one.
                 let first = self.random.below(lanes) as u32;
                 let second = other(&mut self.random, first);
                 let lean = self.random.share();
-                let count = 4 + self.random.below(knob("U_STIRN", 6.0) as usize);
+                let count = STIRRED.0 + self.random.below(STIRRED.1 - STIRRED.0 + 1);
                 self.share_out([first, second], count, Some((makespan - 1, lean)), meter);
                 continue;
             }
@@ -91,9 +92,7 @@ impl<'a> Balancer<'a> {
                 true => emptiest,
                 false => other(&mut self.random, last),
             };
-            let count =
-                (8 + 2 * self.random.below(1 + self.failures / 2))
-                    .min(knob("U_MOST", MOST_SHARED as f32) as usize);
+            let count = (8 + 2 * self.random.below(1 + self.failures / 2)).min(MOST_SHARED);
             self.share_out([last, partner], count, None, meter);
             let improved = self.end(last).max(self.end(partner)) < makespan;
             self.failures = if improved { self.failures / 2 } else { self.failures + 1 };

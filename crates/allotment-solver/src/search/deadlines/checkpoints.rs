@@ -3,7 +3,7 @@
 
 use allotment_core::Ticks;
 
-use super::vectors::WIDTH;
+use crate::search::vectors::WIDTH;
 
 /// The most checkpoints in a lane. Beyond it, deadlines are rounded down to fewer.
 const MOST_CHECKPOINTS: usize = 512;
@@ -55,19 +55,17 @@ pub(super) struct Checkpoints {
 }
 
 impl Checkpoints {
-    /// A lane without jobs. `dues` are the times by which its possible jobs must end, and `rate` says
+    /// A lane without jobs. `dues` are the distinct times, in order, by which its possible jobs must end, and `rate` says
     /// what a tick before such a time costs.
     pub(super) fn new(
         opens: Ticks,
         grain: Ticks,
-        mut dues: Vec<Ticks>,
+        dues: &[Ticks],
         rate: impl Fn(Ticks) -> f32,
     ) -> Self {
-        dues.sort_unstable();
-        dues.dedup();
         let stride = dues.len().div_ceil(MOST_CHECKPOINTS - 1).max(1);
         let last = dues.last().copied();
-        let mut times: Vec<Ticks> = dues.into_iter().step_by(stride).chain(last).collect();
+        let mut times: Vec<Ticks> = dues.iter().copied().step_by(stride).chain(last).collect();
         times.dedup();
         let grains = last.unwrap_or(0).saturating_sub(opens) / grain;
         let unit = grain.saturating_mul((grains >> ROOM_BITS) + 1);
@@ -95,10 +93,6 @@ impl Checkpoints {
 
     fn room(&self, time: Ticks) -> i32 {
         (time.min(self.horizon).saturating_sub(self.opens) / self.unit) as i32
-    }
-
-    pub(super) fn count(&self) -> usize {
-        self.times.len()
     }
 
     /// The claim of a job whose `due` was among those given.
@@ -188,7 +182,7 @@ impl Checkpoints {
     /// Multiplies the weights of the checkpoints that are passed by `grow` and the others by
     /// `shrink`, within these multiples of their base. Returns their sum over that of the bases.
     #[inline(always)]
-    pub(super) fn adapt(&mut self, grow: f32, shrink: f32, least: f32, most: f32) -> f32 {
+    pub(super) fn adapt(&mut self, grow: f32, shrink: f32, (least, most): (f32, f32)) -> f32 {
         let mut sums = [0.0; WIDTH];
         for (block, bases) in self.blocks.iter_mut().zip(&self.base_weights) {
             for at in 0..WIDTH {

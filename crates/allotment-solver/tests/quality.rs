@@ -1,0 +1,85 @@
+//! The search is as good as it should be for a fixed amount of work. Work units make this exact.
+
+use allotment_core::{
+    Budget, Job, Machine, Outcome, Problem, Scheduler, Status, verify, verify_outcome,
+};
+use allotment_solver::generate::{Braun, Durations, Planted};
+use allotment_solver::{ListHeuristic, Solver};
+
+fn solve(problem: &Problem, millions: u64) -> Outcome {
+    let outcome = Solver::new().solve(problem, &Budget::work(millions * 1_000_000));
+    assert_eq!(verify_outcome(problem, &outcome), Ok(()));
+    outcome
+}
+
+fn percent_gap(problem: &Problem, millions: u64) -> f64 {
+    100.0 * solve(problem, millions).gap().unwrap()
+}
+
+#[test]
+fn every_braun_class_comes_close_to_its_bound() {
+    for class in Braun::all() {
+        assert_eq!(Braun::from_name(&format!("u_{class}")), Some(class));
+        let gap = percent_gap(&class.problem(400, 10, 1).unwrap(), 4);
+        assert!(gap < 0.5, "{class}: {gap}%");
+    }
+}
+
+#[test]
+fn slow_machines_get_no_job_that_is_too_long_for_them() {
+    for name in ["c_hihi", "s_hihi"] {
+        let gap = percent_gap(&Braun::from_name(name).unwrap().problem(1000, 150, 1).unwrap(), 25);
+        assert!(gap < 8.0, "{name}: {gap}%");
+    }
+}
+
+#[test]
+fn ties_between_machines_do_not_stall_the_search() {
+    let size = |job: u64| 1000 + job * 7919 % 9000;
+    let proportional = |job, machine| Some(size(job) * (10 + machine) / 7);
+    let restricted = |job, machine| ((job * 31 + machine * 17) % 5 < 2).then(|| size(job));
+    let of_three_kinds = |job, machine| Some(size(job * (1 + machine % 3)));
+    let kinds: [&dyn Fn(u64, u64) -> Option<u64>; 3] =
+        [&proportional, &restricted, &of_three_kinds];
+    for (kind, duration) in kinds.into_iter().enumerate() {
+        let jobs =
+            (0..600).map(|job| Job::with_durations((0..20).map(|machine| duration(job, machine))));
+        let gap =
+            percent_gap(&Problem::builder(vec![Machine::new(); 20]).jobs(jobs).build().unwrap(), 8);
+        assert!(gap < 0.3, "kind {kind}: {gap}%");
+    }
+}
+
+#[test]
+fn identical_machines_end_together() {
+    let jobs = (0..100).map(|job| Job::with_duration(500_000 + job * job * 7919 % 1_000_000));
+    let problem = Problem::builder(vec![Machine::new(); 16]).jobs(jobs).build().unwrap();
+    assert!(percent_gap(&problem, 0) > 1.0 && percent_gap(&problem, 5) < 0.01);
+}
+
+#[test]
+fn tight_deadlines_that_defeat_a_greedy_pass_are_met() {
+    for &durations in Durations::ALL {
+        for (slack, tiers) in [(0.03, 0), (0.01, 4)] {
+            let planted = Planted::new(durations).with_slack(slack).with_tiers(tiers);
+            let (problem, witness) = planted.batch(200, 10, 1).unwrap();
+            assert!(witness.is_complete() && verify(&problem, &witness).is_ok());
+            let greedy = ListHeuristic::Edf.schedule(&problem, &Budget::default()).unwrap();
+            assert_eq!(greedy.status(), Status::Unknown);
+            assert!(solve(&problem, 10).schedule().is_complete(), "{durations} {slack}");
+        }
+    }
+}
+
+#[test]
+fn an_overload_is_proved_and_keeps_nearly_all_the_weight_that_it_can() {
+    for &durations in Durations::ALL {
+        let (problem, _) =
+            Planted::new(durations).with_slack(-0.15).with_tiers(4).batch(300, 10, 1).unwrap();
+        let outcome = solve(&problem, 10);
+        assert_eq!((outcome.status(), outcome.certificates().len()), (Status::Infeasible, 2));
+        let (weight, bound) =
+            (outcome.schedule().on_time_weight(&problem), outcome.weight_bound().unwrap());
+        assert!(weight * 1000 >= bound * 992, "{durations}: {weight} of {bound}");
+    }
+}
