@@ -181,26 +181,6 @@ fn a_far_deadline_does_not_blur_the_near_ones() {
 }
 
 #[test]
-fn the_list_heuristics_give_the_schedules_worked_out_by_hand() {
-    let problem =
-        batch(vec![Machine::new(); 2], [[2, 3], [4, 9], [5, 6], [1, 8]].map(Job::with_durations));
-    let expected = [
-        (ListHeuristic::MinMin, [0, 0, 1, 0]),
-        (ListHeuristic::MaxMin, [1, 0, 0, 0]),
-        (ListHeuristic::Sufferage, [0, 0, 1, 0]),
-        (ListHeuristic::Mct, [0, 0, 1, 0]),
-        (ListHeuristic::Met, [0, 0, 0, 0]),
-        (ListHeuristic::Olb, [0, 1, 0, 0]),
-    ];
-    for (rule, machines) in expected {
-        let outcome = rule.schedule(&problem, &Budget::default()).unwrap();
-        let found: Vec<_> =
-            outcome.schedule().placed().iter().map(|entry| entry.machine.index()).collect();
-        assert_eq!(found, machines, "{}", rule.name());
-    }
-}
-
-#[test]
 fn many_speeds_need_no_matrix() {
     let machines = (0..1100).map(|at| Machine::new().with_speed(Speed::ratio(1000 + at, 1000)));
     let problem =

@@ -161,7 +161,7 @@ impl<'a> Guide<'a> {
         let (task, prices) = (&self.task, &self.prices);
         let is_plain = prices.horizon == task.horizon && prices.tariff.class_ends.len() == 1;
         let has_fallen = (makespan as f64) < 0.99 * task.horizon as f64;
-        let was_cut_short = (prices.horizon + 1..makespan).contains(&self.floor);
+        let was_cut_short = prices.horizon < self.floor && self.floor < makespan;
         task.aim == Aim::Makespan && ((has_fallen && !is_plain) || was_cut_short)
     }
 
