@@ -15,7 +15,8 @@ fn by_the_book(rule: ListHeuristic, rows: &[Vec<u64>]) -> Vec<usize> {
     let (mut waiting, mut machines) = ((0..rows.len()).collect::<Vec<_>>(), vec![0; rows.len()]);
     while !waiting.is_empty() {
         let sorted_ends = |job: usize| {
-            let mut ends: Vec<u64> = clocks.iter().zip(&rows[job]).map(|(clock, time)| clock + time).collect();
+            let mut ends: Vec<u64> =
+                clocks.iter().zip(&rows[job]).map(|(clock, time)| clock + time).collect();
             ends.sort_unstable();
             ends
         };
@@ -23,7 +24,9 @@ fn by_the_book(rule: ListHeuristic, rows: &[Vec<u64>]) -> Vec<usize> {
         let job = match rule {
             ListHeuristic::MinMin => jobs.min_by_key(|&job| sorted_ends(job)[0]),
             ListHeuristic::MaxMin => jobs.min_by_key(|&job| Reverse(sorted_ends(job)[0])),
-            ListHeuristic::Sufferage => jobs.min_by_key(|&job| Reverse(sorted_ends(job)[1] - sorted_ends(job)[0])),
+            ListHeuristic::Sufferage => {
+                jobs.min_by_key(|&job| Reverse(sorted_ends(job)[1] - sorted_ends(job)[0]))
+            }
             _ => jobs.min(),
         };
         let job = job.unwrap();

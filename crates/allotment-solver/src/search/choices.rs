@@ -4,19 +4,11 @@ use std::ops::Range;
 
 use allotment_core::{JobId, Meter};
 
-use super::Stage;
+use super::{Stage, candidates};
 use crate::plan::{OUT, Plan};
 use crate::pricing::Aim;
 use crate::random::Random;
 
-/// The most lanes of one pool that a job is offered.
-const LANES_OF_POOL: usize = 4;
-/// Reduced costs below about this count as equal, and chance decides among them.
-const EQUAL_BELOW: f32 = 0.002;
-/// Chance stretches a reduced cost by up to this many times itself, so each draw is another.
-const BLUR: f32 = 1.5;
-/// Reduced costs grow with a job's size. This much of that is forgiven, or only small jobs would move.
-const SIZE_FAVOUR: f32 = 0.4;
 /// The most that leaving a warm start's machine weighs in the search, against an average job.
 const MOST_MOVE_COST: f32 = 0.5;
 
@@ -48,22 +40,19 @@ pub(super) struct Choices {
     out_lane: u32,
 }
 
-/// A job's position in the task and a lane, behind how much the search wants the pair.
-type Candidate = (u32, u32, u32);
-
 impl Choices {
     /// Draws about `wanted` alternatives to the plan, mostly those of least reduced cost. A lane
-    /// with a `pressure` above 1 gets more ways out. `None` if the budget ends first.
+    /// with an `urgency` above 1 gets more ways out. `None` if the budget ends first.
     pub(super) fn draw(
         stage: &Stage,
         plan: &mut Plan,
         wanted: usize,
-        pressure: impl Fn(u32) -> f32,
+        urgency: impl Fn(u32) -> f32,
         random: &mut Random,
         meter: &mut Meter,
     ) -> Option<Self> {
         let (guide, instance) = (stage.guide, stage.guide.instance);
-        let mut candidates = candidates(stage, plan, pressure, random, meter)?;
+        let mut candidates = candidates::list(stage, plan, urgency, random, meter)?;
         if candidates.len() > wanted {
             candidates.select_nth_unstable(wanted);
             candidates.truncate(wanted);
@@ -157,72 +146,4 @@ impl Choices {
             plan[job] = if lane == self.out_lane { OUT } else { lane };
         }
     }
-}
-
-/// Also takes jobs out of lanes that open too late for them, where no overload would show it.
-fn candidates(
-    stage: &Stage,
-    plan: &mut Plan,
-    pressure: impl Fn(u32) -> f32,
-    random: &mut Random,
-    meter: &mut Meter,
-) -> Option<Vec<Candidate>> {
-    let (guide, instance) = (stage.guide, stage.guide.instance);
-    let allowance = match guide.task.aim {
-        Aim::Weight => f32::MAX,
-        Aim::Complete | Aim::Makespan => guide.allowance(stage.horizon) + EQUAL_BELOW,
-    };
-    let mut candidates = Vec::new();
-    for (at, &job) in guide.task.jobs.iter().enumerate() {
-        let (due, before) = (instance.due(job).min(stage.horizon), candidates.len());
-        let mut is_stranded = match plan[job] {
-            OUT => guide.task.aim != Aim::Weight,
-            lane => instance.lanes[lane as usize].opens > due,
-        };
-        let urgency = if plan[job] == OUT { 1.0 } else { 1.0 / pressure(plan[job]) }
-            / (1.0 + SIZE_FAVOUR * guide.least[at]);
-        let mut offer = |plan: &Plan, lane: u32, cost: f32, chance: f32| {
-            let key = (cost * (1.0 + BLUR * chance) + EQUAL_BELOW * chance) * urgency;
-            if lane != plan[job] {
-                candidates.push((key.to_bits(), at as u32, lane));
-            }
-        };
-        for entry in guide.shortlist(at) {
-            let pool = &instance.pools.all[entry.pool as usize];
-            let ticks = entry.ticks;
-            if entry.cost > allowance && !is_stranded {
-                continue;
-            }
-            let fits = |lane: &u32| instance.lanes[*lane as usize].fits(ticks, Some(due));
-            if is_stranded && let Some(lane) = pool.lanes.iter().copied().find(fits) {
-                (plan[job], is_stranded) = (lane, false);
-            }
-            if let [lane] = pool.lanes[..] {
-                if fits(&lane) {
-                    offer(plan, lane, entry.cost, random.share());
-                }
-                continue;
-            }
-            let opens_in_time = |lane: &u32| instance.lanes[*lane as usize].opens + ticks <= due;
-            let open = &pool.lanes[..pool.lanes.partition_point(opens_in_time)];
-            for turn in 0..open.len().min(LANES_OF_POOL) {
-                let lane =
-                    open[if open.len() > LANES_OF_POOL { random.below(open.len()) } else { turn }];
-                if fits(&lane) {
-                    offer(plan, lane, entry.cost, random.share());
-                }
-            }
-        }
-        if guide.task.aim == Aim::Weight {
-            offer(plan, OUT, guide.cost(at, OUT), random.share());
-        }
-        if let Some(home) = stage.homes.lane(job)
-            && !is_stranded
-            && instance.lanes[home as usize].opens <= due
-        {
-            offer(plan, home, 0.0, 0.0);
-        }
-        meter.spend(40 + 16 * (candidates.len() - before) as u64).then_some(())?;
-    }
-    Some(candidates)
 }

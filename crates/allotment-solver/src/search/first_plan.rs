@@ -16,14 +16,18 @@ const LATENESS: (f32, f32) = (0.2, 10.0);
 const CROWDED: f32 = 0.01;
 
 impl Guide<'_> {
-    /// Puts each job, dearest first within a deadline, where it costs least while that has room.
+    /// Takes the jobs by their latest start, and else dearest first, and puts each where it costs
+    /// least while that has room.
     /// Some jobs may be late. `None` if the budget ends first.
     pub(crate) fn first_plan(&self, meter: &mut Meter) -> Option<Plan> {
         let (instance, jobs) = (self.instance, &self.task.jobs);
         let horizon = if self.task.aim == Aim::Makespan { self.floor } else { Ticks::MAX };
         let mut order: Vec<usize> = (0..jobs.len()).collect();
         order.sort_by_cached_key(|&at| {
-            (instance.due(jobs[at]).min(horizon), Reverse(self.least[at].to_bits()))
+            let (due, ticks) =
+                (instance.due(jobs[at]), self.shortlist(at).first().map_or(0, |entry| entry.ticks));
+            let start = if due < horizon { due.saturating_sub(ticks) } else { horizon };
+            (start, Reverse(self.least[at].to_bits()))
         });
         let (mut clocks, mut plan, mut row) =
             (Clocks::new(instance), Plan::empty(instance.problem), Vec::new());

@@ -1,5 +1,6 @@
 //! Local search among the lanes that the prices favour.
 
+mod candidates;
 mod choices;
 mod deadlines;
 mod first_plan;

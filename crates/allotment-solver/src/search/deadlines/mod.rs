@@ -25,7 +25,7 @@ const CHOICES: f64 = 9.0;
 const CHOICES_FOR_WEIGHT: f64 = 60.0;
 /// The first stage's work for each job and lane, and how many times longer a stage may get. The
 /// checkpoints' weights start afresh with each.
-const STAGE: (u64, u64) = (1600, 24);
+const STAGE: (u64, u64) = (1600, 10);
 /// The largest share of the gap that is asked for at once. A stage that fails asks for less.
 pub(super) const LONGEST_STRIDE: f32 = 0.15;
 /// Against what an average job pays. The changing weights do most of the stirring.
