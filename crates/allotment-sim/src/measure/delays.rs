@@ -1,7 +1,7 @@
 //! The chance of a long wait: estimates from all jobs, and a limit from a few far apart.
 
 use allotment_stats::{
-    Confidence, DelayQuery, DelayWarning, Summary, Thinning, cantelli_estimate, markov_estimate,
+    Confidence, DelayQuery, Summary, Thinning, cantelli_estimate, markov_estimate,
 };
 
 use super::tally::observe;
@@ -10,6 +10,8 @@ use crate::{Delay, Job, Simulation, Time};
 
 /// More would tighten the limit, but lie closer together and so depend more on each other.
 const SAMPLES: u64 = 1000;
+/// A run that needs more thinning is too short: it passes the test only when it was unusually calm.
+const MAX_THINNING: usize = 5;
 
 #[derive(Clone, Copy, Debug, Default)]
 struct Waits {
@@ -95,19 +97,14 @@ impl Delays {
     }
 
     fn upper_limit(&self, tenant: Option<usize>, confidence: Confidence) -> Result<f64, String> {
-        const REMEDY: &str = "simulate more jobs or replications";
         let mut samples = self.samples.clone();
         samples.retain(|sample| tenant.is_none_or(|at| sample.tenant == at));
         samples.sort_unstable_by_key(|sample| sample.position);
         let waits: Vec<f64> = samples.iter().map(|sample| sample.wait).collect();
         let query = DelayQuery::new(self.threshold.as_f64()).confidence(confidence).quantiles([]);
-        let report = query.thinning(Thinning::Auto).report(&waits);
-        match report.as_ref().map(|report| (report.upper_limit, report.warnings.first())) {
-            Ok((limit, None)) => Ok(limit),
-            Ok((_, Some(DelayWarning::Autocorrelated { .. }))) => {
-                Err(format!("the waits depend on each other; {REMEDY}"))
-            }
-            _ => Err(format!("too few waits are independent; {REMEDY}")),
-        }
+        let too_few = || "too few waits are independent; simulate more jobs".to_owned();
+        let report = query.thinning(Thinning::Auto).report(&waits).map_err(|_| too_few())?;
+        let is_independent = report.warnings.is_empty() && report.stride.get() <= MAX_THINNING;
+        is_independent.then_some(report.upper_limit).ok_or_else(too_few)
     }
 }

@@ -8,6 +8,17 @@ use crate::error::Checked;
 
 pub(super) const MAX_BYTES: usize = 1 << 20;
 
+/// Serde's terms, and those of the file's author.
+const PLAIN_WORDS: [(&str, &str); 7] = [
+    (" field `", " key `"),
+    ("unknown variant `", "unknown kind `"),
+    ("expected f64", "expected a number"),
+    ("expected i64", "expected a whole number"),
+    ("expected u32", "expected a whole number from 0 to 4294967295"),
+    ("expected u64", "expected a whole number from 0"),
+    ("expected usize", "expected a whole number from 0"),
+];
+
 #[derive(Clone, Debug)]
 pub(super) struct Source {
     file: String,
@@ -37,8 +48,8 @@ impl Source {
 
     pub(super) fn deserialize<T: DeserializeOwned>(&self) -> Checked<T> {
         toml::from_str(&self.text).map_err(|error| {
-            let problem = error.message().replacen(" field `", " key `", 1);
-            let problem = problem.replacen("unknown variant `", "unknown kind `", 1);
+            let reword = |text: String, (from, to): &(&str, &str)| text.replacen(from, to, 1);
+            let problem = PLAIN_WORDS.iter().fold(error.message().to_owned(), reword);
             self.error(error.span().map_or(0, |span| span.start), problem)
         })
     }

@@ -83,7 +83,7 @@ fn a_mistake_is_named_by_file_and_line() {
     for (right, wrong, message) in [
         ("version = 1", "version = 2\nnew = 1", "version: is 2, and this release reads version 1"),
         ("seed = 7", "sede = 7", "unknown key `sede`"),
-        ("seed = 7", "seed = -7", "invalid value"),
+        ("seed = 7", "seed = -7", "expected a whole number from 0"),
         ("seed = 7", "seed = ", ""),
         ("confidence = 0.9", "confidence = 90", "confidence: must be above 0 and below 1, not 90"),
         ("\"round-robin\"]", "\"lifo\"]", "policies[1]: unknown policy `lifo`; choose from fcfs"),
@@ -92,7 +92,7 @@ fn a_mistake_is_named_by_file_and_line() {
         ("sigma = 0.3", "sigma = nan", "site[0].predictor.sigma: must be 0 to 3, not NaN"),
         ("\"requested\"", "\"requested\", sigma = 1", "unknown key `sigma`"),
         ("count = 2", "count = 9999999999", "site[0].machines[0].count: must be 1 to 1048576"),
-        ("speed = 0.5", "speed = \"fast\"", "invalid type"),
+        ("speed = 0.5", "speed = \"fast\"", "expected a number"),
         ("\"a.b\" = 2", "\"a.x\" = 2", "speed_for.a.x: no tenant is named `a.x`"),
         ("\"a.b\" = 2", "\"a.b\" = 0", "speed_for.a.b: must be"),
         ("from = 12", "from = 8", "windows[1]: must start after the window before it has ended"),
