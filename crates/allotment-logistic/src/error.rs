@@ -1,5 +1,6 @@
 //! What can be wrong with the input.
 
+use crate::optimize::kernels::sum_pairs;
 use crate::{MAX_LAGS, MAX_MAGNITUDE};
 
 /// Why a fit, a prediction or a backtest was refused.
@@ -12,7 +13,7 @@ pub enum LogisticError {
     #[error("there are no rows to learn from")]
     Empty,
     /// A row is longer or shorter than the others.
-    #[error("row {} has {found} features, but {expected} were expected", row + 1)]
+    #[error("row {} has the wrong number of features: {found}, not {expected}", row + 1)]
     #[non_exhaustive]
     Ragged {
         /// Which row.
@@ -49,7 +50,7 @@ pub enum LogisticError {
         value: f64,
     },
     /// Two lists that go together differ in length.
-    #[error("{expected} {what} were expected, but there are {found}")]
+    #[error("the number of {what} must be {expected}, not {found}")]
     #[non_exhaustive]
     LengthMismatch {
         /// What the list holds.
@@ -151,16 +152,17 @@ pub(crate) fn check_l2(l2: f64) -> Result<(), LogisticError> {
     check_setting((0.0..=MAX_MAGNITUDE).contains(&l2), "the L2 penalty", l2, "from 0 to 1e100")
 }
 
-pub(crate) fn is_in_range(value: f64) -> bool {
-    value.abs() <= MAX_MAGNITUDE
-}
-
+#[inline]
 pub(crate) fn check_row(row: usize, values: &[f64], expected: usize) -> Result<(), LogisticError> {
     if values.len() != expected {
         return Err(LogisticError::Ragged { row, found: values.len(), expected });
     }
-    match values.iter().position(|&value| !is_in_range(value)) {
-        Some(column) => Err(LogisticError::BadFeature { row, column, value: values[column] }),
-        None => Ok(()),
+    // The sum of the magnitudes clears the usual row without a branch for each value.
+    if sum_pairs::<4>(values, values, |value, _| value.abs()) <= MAX_MAGNITUDE {
+        return Ok(());
     }
+    let bad = values.iter().position(|value| value.is_nan() || value.abs() > MAX_MAGNITUDE);
+    bad.map_or(Ok(()), |column| {
+        Err(LogisticError::BadFeature { row, column, value: values[column] })
+    })
 }

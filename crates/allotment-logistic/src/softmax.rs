@@ -1,5 +1,7 @@
 //! From scores to probabilities, without overflow.
 
+use crate::optimize::kernels::sum_pairs;
+
 /// Turns `scores` into probabilities, and returns the log of the sum of their exponentials.
 pub(crate) fn softmax(scores: &mut [f64]) -> f64 {
     let top = scores.iter().copied().fold(f64::NEG_INFINITY, f64::max);
@@ -30,5 +32,5 @@ pub(crate) fn argmax(values: impl Iterator<Item = f64>) -> Option<usize> {
 
 #[inline]
 pub(crate) fn dot(left: &[f64], right: &[f64]) -> f64 {
-    left.iter().zip(right).map(|(a, b)| a * b).sum()
+    sum_pairs::<4>(left, &right[..left.len()], |a, b| a * b)
 }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, VecDeque};
 use crate::error::check_limit;
 use crate::optimize::DEFAULT_ITERATIONS;
 use crate::regression::{Indicators, Targets, fit};
-use crate::softmax::{argmax, log_sum_exp};
+use crate::softmax::{argmax, dot, log_sum_exp};
 use crate::{FitReport, ForecastOptions, LogisticError, MAX_CELLS, MAX_COEFFICIENTS, Regression};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -109,9 +109,23 @@ impl Paper {
 
     #[inline]
     fn log_odds(&self) -> f64 {
-        let lags = self.coefficients[1..].iter().enumerate();
-        let won = lags.map(|(lag, &weight)| if self.bits >> lag & 1 == 1 { weight } else { 0.0 });
-        self.coefficients[0] + won.sum::<f64>()
+        /// Four bits as four factors, so that no branch depends on the history.
+        static FACTORS: [[f64; 4]; 16] = {
+            let (mut factors, mut at) = ([[0.0; 4]; 16], 0);
+            while at < 64 {
+                factors[at / 4][at % 4] = ((at / 4) >> (at % 4) & 1) as f64;
+                at += 1;
+            }
+            factors
+        };
+        let (mut bits, mut sums) = (self.bits, [self.coefficients[0], 0.0, 0.0, 0.0]);
+        let (fours, rest) = self.coefficients[1..].as_chunks::<4>();
+        for four in fours {
+            let factors = &FACTORS[bits as usize % 16];
+            sums = std::array::from_fn(|at| sums[at] + four[at] * factors[at]);
+            bits >>= 4;
+        }
+        (sums[0] + sums[2]) + (sums[1] + sums[3]) + dot(rest, &FACTORS[bits as usize % 16])
     }
 
     fn class_score(&self, class: usize) -> f64 {

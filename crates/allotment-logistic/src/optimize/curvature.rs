@@ -8,6 +8,9 @@ use nalgebra::{DMatrix, DVector};
 const LEAST_RIDGE: f64 = 1e-13;
 /// Bounds the work of one step; the next step takes up what is left.
 const MOST_CONJUGATE_STEPS: usize = 250;
+/// The fractions of the residual that conjugate gradients leave on the way, and in the last step.
+const ROUGH: f64 = 0.1;
+const FINE: f64 = 1e-4;
 
 type Product<'a> = Box<dyn Fn(&DVector<f64>) -> DVector<f64> + 'a>;
 
@@ -15,7 +18,8 @@ pub(crate) enum Curvature<'a> {
     Matrix(DMatrix<f64>),
     /// For too many coefficients to factorise.
     Operator {
-        diagonal: DVector<f64>,
+        /// A cheap likeness of the inverse.
+        precondition: Product<'a>,
         times: Product<'a>,
     },
 }
@@ -28,20 +32,25 @@ impl Curvature<'_> {
         }
     }
 
-    /// `remaining` is the fraction left of the first gradient: early steps may be rough.
-    pub(super) fn newton_step(&self, gradient: &DVector<f64>, remaining: f64) -> DVector<f64> {
+    pub(super) fn newton_step(&self, gradient: &DVector<f64>) -> DVector<f64> {
         match self {
             Self::Matrix(matrix) => -solve(matrix, gradient).unwrap_or_else(|| gradient.clone()),
-            Self::Operator { diagonal, times } => {
-                -conjugate_gradients(times, diagonal, gradient, remaining.sqrt().min(0.1))
+            Self::Operator { precondition, times } => {
+                -conjugate_gradients(times, precondition, gradient, ROUGH)
             }
         }
+    }
+
+    /// A more exact Newton step, where there is one.
+    pub(super) fn finer_step(&self, gradient: &DVector<f64>) -> Option<DVector<f64>> {
+        let Self::Operator { precondition, times } = self else { return None };
+        Some(-conjugate_gradients(times, precondition, gradient, FINE))
     }
 }
 
 /// Solves a positive semi-definite system. `None` if `matrix` is far from being one.
 pub(crate) fn solve(matrix: &DMatrix<f64>, right: &DVector<f64>) -> Option<DVector<f64>> {
-    let diagonal = positive(&matrix.diagonal());
+    let diagonal = matrix.diagonal().map(positive);
     let ridges = successors(Some(LEAST_RIDGE), |ridge| Some(ridge * 100.0));
     let factor = ridges.take_while(|&ridge| ridge < 1.0).find_map(|ridge| {
         let mut ridged = matrix.clone();
@@ -52,20 +61,19 @@ pub(crate) fn solve(matrix: &DMatrix<f64>, right: &DVector<f64>) -> Option<DVect
 }
 
 /// A feature that never varies has no curvature and no gradient, so any divisor serves.
-fn positive(diagonal: &DVector<f64>) -> DVector<f64> {
-    diagonal.map(|entry| if entry > 0.0 { entry } else { 1.0 })
+pub(crate) fn positive(curvature: f64) -> f64 {
+    if curvature > 0.0 { curvature } else { 1.0 }
 }
 
 fn conjugate_gradients(
     times: &Product<'_>,
-    diagonal: &DVector<f64>,
+    precondition: &Product<'_>,
     right: &DVector<f64>,
     accuracy: f64,
 ) -> DVector<f64> {
-    let diagonal = positive(diagonal);
     let mut solution = DVector::zeros(right.len());
     let mut residual = right.clone();
-    let mut direction = residual.component_div(&diagonal);
+    let mut direction = precondition(&residual);
     let mut error = residual.dot(&direction);
     let goal = accuracy * accuracy * error;
     for _ in 0..MOST_CONJUGATE_STEPS {
@@ -76,7 +84,7 @@ fn conjugate_gradients(
         }
         solution.axpy(error / bend, &direction, 1.0);
         residual.axpy(-error / bend, &product, 1.0);
-        let scaled = residual.component_div(&diagonal);
+        let scaled = precondition(&residual);
         let previous = std::mem::replace(&mut error, residual.dot(&scaled));
         if error <= goal {
             break;

@@ -10,6 +10,9 @@ const TILE: usize = 4;
 /// Rows taken at a time, so that all tiles find them in the cache.
 const BLOCK: usize = 1024;
 
+/// The lanes of a sum over all rows: enough to keep the widest adders busy.
+pub(crate) const WIDE: usize = 32;
+
 /// Runs `work` compiled for the processor at hand. What it calls must be inlined to gain.
 #[inline(always)]
 pub(crate) fn vectorized<T>(work: impl FnOnce() -> T) -> T {
@@ -18,8 +21,11 @@ pub(crate) fn vectorized<T>(work: impl FnOnce() -> T) -> T {
 
 /// The sum of `term` over the pairs, in independent lanes.
 #[inline(always)]
-pub(crate) fn sum_pairs(left: &[f64], right: &[f64], term: impl Fn(f64, f64) -> f64) -> f64 {
-    const LANES: usize = 32;
+pub(crate) fn sum_pairs<const LANES: usize>(
+    left: &[f64],
+    right: &[f64],
+    term: impl Fn(f64, f64) -> f64,
+) -> f64 {
     let ((left, left_rest), (right, right_rest)) =
         (left.as_chunks::<LANES>(), right.as_chunks::<LANES>());
     let mut sums = [0.0; LANES];

@@ -1,11 +1,12 @@
 //! Trust-region Newton minimisation of a convex loss.
 
 mod curvature;
+pub(crate) mod elementary;
 pub(crate) mod kernels;
 
 use nalgebra::DVector;
 
-pub(crate) use curvature::{Curvature, solve};
+pub(crate) use curvature::{Curvature, positive, solve};
 
 /// The fit ends when a Newton step promises less than this fraction of the loss. That step is
 /// still taken, which squares the error once more.
@@ -38,13 +39,14 @@ pub(crate) fn minimize(
     max_iterations: usize,
 ) -> Minimum {
     let (mut loss, mut gradient) = objective.evaluate(&point);
-    let (least_loss, first_slope) = (NEGLIGIBLE_LOSS * loss, gradient.amax());
+    let least_loss = NEGLIGIBLE_LOSS * loss;
     let mut radius = f64::INFINITY;
     for iterations in 1..=max_iterations {
         let curvature = objective.curvature();
-        let newton = curvature.newton_step(&gradient, gradient.amax() / first_slope);
+        let newton = curvature.newton_step(&gradient);
         if (gradient.dot(&newton) / 2.0).abs() <= TOLERANCE * loss.max(least_loss) {
-            return Minimum { point: point + &newton, last_step: Some(newton), iterations };
+            let step = curvature.finer_step(&gradient).unwrap_or(newton);
+            return Minimum { point: point + &step, last_step: Some(step), iterations };
         }
         let step = dogleg(&curvature, &gradient, newton, radius);
         let promised = -gradient.dot(&step) - step.dot(&curvature.times(&step)) / 2.0;

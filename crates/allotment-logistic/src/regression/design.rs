@@ -3,9 +3,11 @@
 use nalgebra::DMatrix;
 
 use crate::MAX_MAGNITUDE;
-use crate::optimize::kernels::{gram, sum_pairs, vectorized};
+use crate::optimize::kernels::{WIDE, gram, sum_pairs, vectorized};
 
 /// A matrix X with a row for each sample, whose first column is all ones.
+///
+/// Its products take any number of vectors, one after another, and give as many.
 pub(crate) trait Design {
     /// The number of columns.
     fn width(&self) -> usize;
@@ -13,9 +15,9 @@ pub(crate) trait Design {
     fn scores(&self, coefficients: &[f64], scores: &mut [f64]);
     /// `sums = Xᵀ weights`.
     fn sums(&self, weights: &[f64], sums: &mut [f64]);
-    /// The diagonal of [`gram`](Self::gram).
+    /// The diagonal of [`gram`](Self::gram), for each vector of weights.
     fn squares(&self, weights: &[f64], squares: &mut [f64]);
-    /// `Xᵀ diag(weights) X`.
+    /// `Xᵀ diag(weights) X`, for one vector.
     fn gram(&self, weights: &[f64]) -> DMatrix<f64>;
 }
 
@@ -78,8 +80,11 @@ impl Dense {
         vectorized(
             #[inline(always)]
             || {
-                for (column, sum) in self.columns.chunks_exact(self.height).zip(sums) {
-                    *sum = sum_pairs(column, weights, &term);
+                for (at, column) in self.columns.chunks_exact(self.height).enumerate() {
+                    let sums = sums[at..].iter_mut().step_by(self.width());
+                    for (weights, sum) in weights.chunks_exact(self.height).zip(sums) {
+                        *sum = sum_pairs::<WIDE>(column, weights, &term);
+                    }
                 }
             },
         );
@@ -96,9 +101,12 @@ impl Design for Dense {
         vectorized(
             #[inline(always)]
             || {
-                for (column, &factor) in self.columns.chunks_exact(self.height).zip(coefficients) {
-                    for (score, value) in scores.iter_mut().zip(column) {
-                        *score += factor * value;
+                for (at, column) in self.columns.chunks_exact(self.height).enumerate() {
+                    let factors = coefficients[at..].iter().step_by(self.width());
+                    for (scores, &factor) in scores.chunks_exact_mut(self.height).zip(factors) {
+                        for (score, value) in scores.iter_mut().zip(column) {
+                            *score += factor * value;
+                        }
                     }
                 }
             },
@@ -115,64 +123,5 @@ impl Design for Dense {
 
     fn gram(&self, weights: &[f64]) -> DMatrix<f64> {
         gram(&self.columns, self.width(), weights)
-    }
-}
-
-/// Features that are 0 or 1, and mostly 0.
-pub(crate) struct Indicators {
-    width: usize,
-    /// The columns of the ones, row after row.
-    ones: Vec<u32>,
-    /// Where in `ones` each row starts, and the last one ends.
-    starts: Vec<usize>,
-}
-
-impl Indicators {
-    pub(crate) fn new(width: usize) -> Self {
-        Self { width, ones: Vec::new(), starts: vec![0] }
-    }
-
-    /// Adds a row with ones in these columns, which must rise.
-    pub(crate) fn push(&mut self, columns: impl Iterator<Item = usize>) {
-        self.ones.extend(columns.map(|column| column as u32));
-        self.starts.push(self.ones.len());
-    }
-
-    fn rows(&self) -> impl Iterator<Item = &[u32]> {
-        self.starts.windows(2).map(|ends| &self.ones[ends[0]..ends[1]])
-    }
-}
-
-impl Design for Indicators {
-    fn width(&self) -> usize {
-        self.width
-    }
-
-    fn scores(&self, coefficients: &[f64], scores: &mut [f64]) {
-        for (ones, score) in self.rows().zip(scores) {
-            *score = ones.iter().map(|&column| coefficients[column as usize]).sum();
-        }
-    }
-
-    fn sums(&self, weights: &[f64], sums: &mut [f64]) {
-        sums.fill(0.0);
-        for (ones, weight) in self.rows().zip(weights) {
-            ones.iter().for_each(|&column| sums[column as usize] += weight);
-        }
-    }
-
-    fn squares(&self, weights: &[f64], squares: &mut [f64]) {
-        self.sums(weights, squares);
-    }
-
-    fn gram(&self, weights: &[f64]) -> DMatrix<f64> {
-        let mut gram = DMatrix::zeros(self.width, self.width);
-        for (ones, weight) in self.rows().zip(weights) {
-            for (at, &column) in ones.iter().enumerate() {
-                ones[at..].iter().for_each(|&row| gram[(row as usize, column as usize)] += weight);
-            }
-        }
-        gram.fill_upper_triangle_with_lower_triangle();
-        gram
     }
 }

@@ -2,6 +2,9 @@
 //!
 //! Tables hold a column for each class, one after another. Two classes have one column.
 
+use crate::optimize::elementary::{exp_nonpositive, ln_1p_fraction};
+use crate::optimize::kernels::{WIDE, sum_pairs, vectorized};
+
 /// The known side of the training data.
 pub(crate) struct Targets {
     pub(crate) classes: usize,
@@ -20,53 +23,79 @@ impl Targets {
     /// Returns the summed loss, and its derivative by each score in `residuals`. For two classes
     /// `chances` gets the lesser of the two, which keeps its digits.
     pub(super) fn loss(&self, scores: &[f64], chances: &mut [f64], residuals: &mut [f64]) -> f64 {
-        if self.classes == 2 {
-            self.binary_loss(scores, chances, residuals)
-        } else {
-            self.softmax_loss(scores, chances, residuals)
+        let mut losses = vec![0.0; self.labels.len()];
+        vectorized(
+            #[inline(always)]
+            || {
+                if self.classes == 2 {
+                    self.binary(scores, chances, residuals, &mut losses);
+                } else {
+                    self.softmax(scores, chances, residuals, &mut losses);
+                }
+                sum_pairs::<WIDE>(&losses, &self.weights, |loss, weight| loss * weight)
+            },
+        )
+    }
+
+    #[inline(always)]
+    fn binary(
+        &self,
+        scores: &[f64],
+        chances: &mut [f64],
+        residuals: &mut [f64],
+        losses: &mut [f64],
+    ) {
+        let inputs = scores.iter().zip(&self.labels).zip(&self.weights);
+        let outputs = chances.iter_mut().zip(residuals).zip(losses);
+        for (((score, &label), weight), ((chance, residual), loss)) in inputs.zip(outputs) {
+            let sign = if label == 1 { -1.0 } else { 1.0 };
+            let against = sign * score;
+            let odds = exp_nonpositive(-against.abs());
+            let lesser = odds / (1.0 + odds);
+            let (hinge, wrong) =
+                if against < 0.0 { (0.0, lesser) } else { (against, 1.0 - lesser) };
+            (*chance, *residual) = (lesser, weight * sign * wrong);
+            *loss = hinge + ln_1p_fraction(odds);
         }
     }
 
-    fn binary_loss(&self, scores: &[f64], chances: &mut [f64], residuals: &mut [f64]) -> f64 {
-        let mut loss = 0.0;
-        for row in 0..self.labels.len() {
-            let sign = if self.labels[row] == 1 { -1.0 } else { 1.0 };
-            let against = sign * scores[row];
-            let odds = (-against.abs()).exp();
-            loss += self.weights[row] * (against.max(0.0) + odds.ln_1p());
-            chances[row] = odds / (1.0 + odds);
-            let wrong = if against > 0.0 { 1.0 - chances[row] } else { chances[row] };
-            residuals[row] = self.weights[row] * sign * wrong;
-        }
-        loss
-    }
-
-    fn softmax_loss(&self, scores: &[f64], chances: &mut [f64], residuals: &mut [f64]) -> f64 {
+    #[inline(always)]
+    fn softmax(
+        &self,
+        scores: &[f64],
+        chances: &mut [f64],
+        residuals: &mut [f64],
+        losses: &mut [f64],
+    ) {
         let rows = self.labels.len();
         let (mut tops, mut sums) = (vec![f64::MIN; rows], vec![0.0; rows]);
         for scores in scores.chunks_exact(rows) {
-            tops.iter_mut().zip(scores).for_each(|(top, &score)| *top = top.max(score));
+            for (top, &score) in tops.iter_mut().zip(scores) {
+                *top = top.max(score);
+            }
         }
         for (scores, chances) in scores.chunks_exact(rows).zip(chances.chunks_exact_mut(rows)) {
-            for row in 0..rows {
-                chances[row] = (scores[row] - tops[row]).exp();
-                sums[row] += chances[row];
+            for (((chance, sum), score), top) in
+                chances.iter_mut().zip(&mut sums).zip(scores).zip(&tops)
+            {
+                *chance = exp_nonpositive(score - top);
+                *sum += *chance;
             }
         }
         for (chances, residuals) in
             chances.chunks_exact_mut(rows).zip(residuals.chunks_exact_mut(rows))
         {
-            for row in 0..rows {
-                chances[row] /= sums[row];
-                residuals[row] = self.weights[row] * chances[row];
+            let inputs = sums.iter().zip(&self.weights);
+            for ((chance, residual), (sum, weight)) in chances.iter_mut().zip(residuals).zip(inputs)
+            {
+                *chance /= sum;
+                *residual = weight * *chance;
             }
         }
-        let mut loss = 0.0;
         for (row, (label, weight)) in self.labels.iter().zip(&self.weights).enumerate() {
             residuals[label * rows + row] -= weight;
-            loss += weight * (tops[row] - scores[label * rows + row] + sums[row].ln());
+            losses[row] = tops[row] - scores[label * rows + row] + sums[row].ln();
         }
-        loss
     }
 
     /// Whether every row scores its own class above all others.

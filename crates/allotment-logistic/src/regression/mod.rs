@@ -2,6 +2,7 @@
 
 mod classifier;
 mod design;
+mod indicators;
 mod link;
 mod objective;
 mod report;
@@ -9,7 +10,8 @@ mod report;
 use std::collections::BTreeSet;
 
 pub use classifier::Classifier;
-pub(crate) use design::{Dense, Design, Indicators};
+pub(crate) use design::{Dense, Design};
+pub(crate) use indicators::Indicators;
 pub(crate) use link::{Targets, outputs};
 pub(crate) use objective::fit;
 pub use report::{FitReport, Separation};

@@ -1,12 +1,17 @@
 //! The penalised loss of a linear model, and its fit.
 
+use std::cell::RefCell;
+
 use nalgebra::{DMatrix, DVector};
 
 use super::{Design, FitReport, Separation, Targets};
-use crate::optimize::{Curvature, Objective, minimize};
+use crate::optimize::{Curvature, Objective, minimize, positive};
+use crate::softmax::dot;
 
 /// Up to this many coefficients, factorising the Hessian beats conjugate gradients.
-const MOST_FACTORIZED: usize = 600;
+const MOST_FACTORIZED: usize = 200;
+/// Without a penalty it can be near singular, which factorising copes with better.
+const MOST_FACTORIZED_FREE: usize = 600;
 /// On separable data each Newton step moves some score by about 1, however little it gains.
 /// At a true optimum the last step moves none by a thousandth of this.
 const RUNAWAY_SCORE: f64 = 0.1;
@@ -20,13 +25,21 @@ pub(crate) fn fit(
 ) -> (Vec<f64>, FitReport) {
     let table = vec![0.0; targets.labels.len() * targets.outputs()];
     let (scores, chances, residuals) = (table.clone(), table.clone(), table);
-    let mut loss = Loss { design, targets, penalties, scores, chances, residuals };
+    let mut loss = Loss {
+        design,
+        targets,
+        penalties,
+        scores,
+        chances,
+        residuals,
+        changes: RefCell::default(),
+    };
     let start = DVector::zeros(design.width() * targets.outputs());
     let mut minimum = minimize(&mut loss, start, max_iterations);
     loss.centre(&mut minimum.point);
 
     let log_loss = loss.unpenalized(&minimum.point) / targets.weights.iter().sum::<f64>();
-    let is_free = penalties.iter().all(|&penalty| penalty == 0.0);
+    let is_free = loss.is_free();
     let settled = minimum.last_step.is_some();
     let separation = if targets.are_separated_by(&loss.scores) {
         Some(Separation::Complete)
@@ -47,6 +60,8 @@ struct Loss<'a, D> {
     scores: Vec<f64>,
     chances: Vec<f64>,
     residuals: Vec<f64>,
+    /// Room for the products of the Hessian.
+    changes: RefCell<Vec<f64>>,
 }
 
 impl<D: Design> Loss<'_, D> {
@@ -54,12 +69,16 @@ impl<D: Design> Loss<'_, D> {
         self.targets.labels.len()
     }
 
+    fn is_free(&self) -> bool {
+        self.penalties.iter().all(|&penalty| penalty == 0.0)
+    }
+
     fn chances_of(&self, class: usize) -> &[f64] {
         &self.chances[class * self.rows()..][..self.rows()]
     }
 
     fn unpenalized(&mut self, at: &DVector<f64>) -> f64 {
-        score_all(self.design, at, &mut self.scores);
+        self.design.scores(at.as_slice(), &mut self.scores);
         self.targets.loss(&self.scores, &mut self.chances, &mut self.residuals)
     }
 
@@ -76,17 +95,14 @@ impl<D: Design> Loss<'_, D> {
 
     fn moves_a_score(&mut self, mut step: DVector<f64>) -> bool {
         self.centre(&mut step);
-        score_all(self.design, &step, &mut self.scores);
+        self.design.scores(step.as_slice(), &mut self.scores);
         self.scores.iter().any(|change| change.abs() > RUNAWAY_SCORE)
     }
 
     /// `Xᵀ table` for each output, plus the penalty's gradient at `at`.
     fn pull_back(&self, table: &[f64], at: &DVector<f64>) -> DVector<f64> {
         let mut sums = DVector::zeros(at.len());
-        let outputs = sums.as_mut_slice().chunks_exact_mut(self.design.width());
-        for (sums, weights) in outputs.zip(table.chunks_exact(self.rows())) {
-            self.design.sums(weights, sums);
-        }
+        self.design.sums(table, sums.as_mut_slice());
         for ((sum, value), penalty) in sums.iter_mut().zip(at).zip(self.penalties.iter().cycle()) {
             *sum += penalty * value;
         }
@@ -136,19 +152,43 @@ impl<D: Design> Loss<'_, D> {
         hessian
     }
 
-    fn hessian_diagonal(&self) -> DVector<f64> {
-        let width = self.design.width();
-        let mut diagonal = DVector::zeros(width * self.targets.outputs());
-        for (class, squares) in diagonal.as_mut_slice().chunks_exact_mut(width).enumerate() {
-            self.design.squares(&self.variances(class), squares);
-            squares.iter_mut().zip(self.penalties).for_each(|(square, penalty)| *square += penalty);
+    /// Centres the columns, which unties them from the intercept, and divides by the Hessian's
+    /// diagonal with the data's part damped. In full that part would scatter the many eigenvalues
+    /// that equal the penalty (Hsia, Chiang and Lin).
+    fn preconditioner(&self) -> impl Fn(&DVector<f64>) -> DVector<f64> + use<D> {
+        const DAMPING: f64 = 0.01;
+        let (width, outputs) = (self.design.width(), self.targets.outputs());
+        let variances: Vec<f64> = (0..outputs).flat_map(|class| self.variances(class)).collect();
+        let (mut means, mut diagonal) = (vec![0.0; width * outputs], vec![0.0; width * outputs]);
+        self.design.sums(&variances, &mut means);
+        for means in means.chunks_exact_mut(width) {
+            let total = positive(std::mem::take(&mut means[0]));
+            means.iter_mut().for_each(|mean| *mean /= total);
         }
-        diagonal
+        self.design.squares(&variances, &mut diagonal);
+        for (entry, penalty) in diagonal.iter_mut().zip(self.penalties.iter().cycle()) {
+            *entry = positive(DAMPING * *entry + penalty);
+        }
+        move |vector| {
+            let mut scaled = vector.clone();
+            let parts = means.chunks_exact(width).zip(diagonal.chunks_exact(width));
+            for (output, (means, diagonal)) in
+                scaled.as_mut_slice().chunks_exact_mut(width).zip(parts)
+            {
+                let intercept = output[0];
+                for (value, (mean, divisor)) in output.iter_mut().zip(means.iter().zip(diagonal)) {
+                    *value = (*value - mean * intercept) / divisor;
+                }
+                output[0] -= dot(means, output);
+            }
+            scaled
+        }
     }
 
     fn hessian_times(&self, vector: &DVector<f64>) -> DVector<f64> {
-        let mut changes = vec![0.0; self.scores.len()];
-        score_all(self.design, vector, &mut changes);
+        let mut changes = self.changes.borrow_mut();
+        changes.resize(self.scores.len(), 0.0);
+        self.design.scores(vector.as_slice(), &mut changes);
         let mut means = vec![0.0; self.rows()];
         for (class, changes) in changes.chunks_exact(self.rows()).enumerate() {
             for ((mean, change), chance) in
@@ -167,14 +207,6 @@ impl<D: Design> Loss<'_, D> {
     }
 }
 
-fn score_all(design: &impl Design, at: &DVector<f64>, scores: &mut [f64]) {
-    let outputs = at.as_slice().chunks_exact(design.width());
-    let rows = scores.len() / outputs.len();
-    for (coefficients, scores) in outputs.zip(scores.chunks_exact_mut(rows)) {
-        design.scores(coefficients, scores);
-    }
-}
-
 impl<D: Design> Objective for Loss<'_, D> {
     fn evaluate(&mut self, at: &DVector<f64>) -> (f64, DVector<f64>) {
         let squares = at.iter().zip(self.penalties.iter().cycle());
@@ -183,10 +215,11 @@ impl<D: Design> Objective for Loss<'_, D> {
     }
 
     fn curvature(&self) -> Curvature<'_> {
-        if self.design.width() * self.targets.outputs() <= MOST_FACTORIZED {
+        let most = if self.is_free() { MOST_FACTORIZED_FREE } else { MOST_FACTORIZED };
+        if self.design.width() * self.targets.outputs() <= most {
             return Curvature::Matrix(self.hessian());
         }
         let times = Box::new(|vector: &DVector<f64>| self.hessian_times(vector));
-        Curvature::Operator { diagonal: self.hessian_diagonal(), times }
+        Curvature::Operator { precondition: Box::new(self.preconditioner()), times }
     }
 }

@@ -16,8 +16,8 @@ use crate::softmax::softmax;
 const EXACT_RIVALS: usize = 8;
 /// The most feature values kept for training (128 MiB). A longer history gives its latest rounds.
 const MOST_VALUES: usize = 1 << 25;
-/// The rows gathered for each product of the Hessian.
-const BATCH: usize = 512;
+/// The rounds gathered for each product of the Hessian.
+const BATCH: usize = 64;
 
 /// For each round, the features of the rivals less those of the winner.
 pub(super) struct Choices {
@@ -127,7 +127,7 @@ impl Choices {
         let width = self.prior.len();
         let mut hessian = DMatrix::from_diagonal_element(width, width, self.l2);
         let (mut columns, mut weights, mut mean) = (Vec::new(), Vec::new(), vec![0.0; width]);
-        for rounds in self.rounds.chunks(BATCH / EXACT_RIVALS) {
+        for rounds in self.rounds.chunks(BATCH) {
             let height: usize = rounds.iter().map(|round| round.len() + 1).sum();
             columns.resize(height * width, 0.0);
             weights.clear();

@@ -5,6 +5,8 @@ const HALF_LIVES: [f64; RATES] = [2.0, 8.0, 32.0, 128.0, 1024.0];
 const RATES: usize = 5;
 /// Added to a rate before its log is taken. Rates well below it all look alike.
 const RATE_FLOOR: f64 = 0.01;
+/// The same for a share of the handovers, which rests on fewer rounds.
+const SUCCESSION_FLOOR: f64 = 0.05;
 /// A rate that has decayed to this is set to zero, which spares its logarithm.
 const FORGOTTEN: f64 = 1e-6;
 /// How much of a player's habits is left after each further win, or each further handover.
@@ -148,7 +150,7 @@ impl Record {
             let successors = &self.players[self.holder].successors;
             if let Some((_, count)) = successors.iter().find(|&&(who, _)| who == number) {
                 let total: f64 = successors.iter().map(|(_, count)| count).sum();
-                feature(slot::SUCCESSION, (1.0 + count / (total + 1.0) / 0.05).ln());
+                feature(slot::SUCCESSION, (1.0 + count / (total + 1.0) / SUCCESSION_FLOOR).ln());
             }
         }
         let mut wins = player.wins_before(self.rounds) & (u64::MAX >> (u64::BITS as usize - lags));
