@@ -40,11 +40,8 @@ fn models_come_back_unchanged_at_every_stage() {
 #[test]
 fn models_saved_by_version_1_keep_their_meaning() {
     type Saved<M> = (M, Vec<f64>);
-    let (classifier, kinds, forecasters): (
-        Saved<Classifier<String>>,
-        KindForecaster<u32, u32>,
-        [Saved<Forecaster<u32>>; 3],
-    ) = from_str(include_str!("saved-v1.json")).unwrap();
+    type File = (Saved<Classifier<String>>, KindForecaster<u32, u32>, [Saved<Forecaster<u32>>; 3]);
+    let (classifier, kinds, forecasters): File = from_str(include_str!("saved-v1.json")).unwrap();
     let chances = classifier.0.probabilities(&[1.5]).unwrap();
     assert_abs_diff_eq!(chances[..], classifier.1[..], epsilon = 1e-9);
     assert_eq!(kinds.predict(&7), Some(&3));

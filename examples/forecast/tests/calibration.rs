@@ -1,0 +1,45 @@
+//! Accuracy and share against an independent implementation's mean and standard deviation over
+//! 200 seeds.
+
+use allotment_forecast_examples::{LAGS, Process, TRAINING_SAMPLES, markov_chain, trials};
+use allotment_logistic::{Backtest, ForecastOptions, Model};
+use allotment_stats::Summary;
+
+const REQUESTS: usize = 10_000;
+
+#[track_caller]
+fn assert_near(measured: Summary, mean: f64, deviation: f64) {
+    let measured = measured.mean().unwrap();
+    assert!((measured - mean).abs() <= 3.0 * deviation, "{measured} is far from {mean}");
+}
+
+#[test]
+fn two_players_reach_the_papers_accuracy_and_share() {
+    let chain = trials(Process::MARKOV, REQUESTS, 3).unwrap();
+    assert_near(chain.accuracy, 91.59, 0.29);
+    assert_near(chain.predicted_share, 59.86, 1.61);
+    assert_near(chain.last_winner, 91.60, 0.29);
+    let independent = trials(Process::INDEPENDENT[0], REQUESTS, 3).unwrap();
+    assert_near(independent.accuracy, 91.62, 0.32);
+    assert_near(independent.predicted_share, 59.75, 0.89);
+    assert_near(independent.last_winner, 66.45, 0.47);
+}
+
+#[test]
+fn three_to_five_players_reach_the_papers_range() {
+    for (&process, accuracy) in Process::INDEPENDENT[1..].iter().zip([76.4, 77.7, 77.8]) {
+        assert_near(trials(process, REQUESTS / 2, 1).unwrap().accuracy, accuracy, 0.8);
+    }
+}
+
+#[test]
+fn both_forecasters_reach_them_on_the_chain() {
+    let winners = markov_chain(LAGS + TRAINING_SAMPLES + REQUESTS, 1);
+    for &model in Model::ALL {
+        let backtest = Backtest::new(ForecastOptions::new().model(model)).train(1.0 / 11.0);
+        let evaluation = backtest.run(&winners).unwrap();
+        assert_eq!((evaluation.trained, evaluation.tested), (TRAINING_SAMPLES, REQUESTS));
+        assert_near(Summary::of([100.0 * evaluation.accuracy]).unwrap(), 91.59, 0.29);
+        assert_near(Summary::of([100.0 * evaluation.shares[&1]]).unwrap(), 59.86, 1.61);
+    }
+}
