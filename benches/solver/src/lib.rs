@@ -1,1 +1,0 @@
-//! What the solver benchmarks share.

@@ -1,0 +1,79 @@
+//! Measures how good the default solver's schedules are for the time that they take.
+#![forbid(unsafe_code)]
+
+mod deadlines;
+mod logs;
+mod published;
+mod scale;
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use allotment::{Budget, Outcome, Problem, Solver, verify_outcome};
+use anyhow::{Result, anyhow};
+use clap::Parser;
+
+/// Every schedule and certificate is verified. Run it on an idle machine.
+#[derive(Debug, Parser)]
+enum Report {
+    /// Makespans against a table with the columns instance, lp_bound, best_published and min_min
+    Published {
+        /// The folder in which the table's instances lie
+        folder: PathBuf,
+        table: PathBuf,
+        #[arg(long, value_delimiter = ',', default_value = "0.01,0.1,1")]
+        seconds: Vec<f64>,
+    },
+    /// How many planted batches with tight deadlines are fully placed
+    Planted {
+        #[arg(long, default_value_t = 1)]
+        seed: u64,
+    },
+    /// Weight on time in overloaded batches, against the proved bound
+    Overload {
+        #[arg(long, default_value_t = 1)]
+        seed: u64,
+    },
+    /// Run times from cluster logs on identical and proportional machines
+    Logs { logs: Vec<PathBuf> },
+    /// The time to a given gap as the batch grows
+    Scale,
+    /// One thread against two, which get 60% of the time
+    Threads,
+}
+
+fn main() -> Result<()> {
+    match Report::parse() {
+        Report::Published { folder, table, seconds } => {
+            published::report(&folder, &table, &seconds)
+        }
+        Report::Planted { seed } => deadlines::planted(seed),
+        Report::Overload { seed } => deadlines::overload(seed),
+        Report::Logs { logs } => logs::report(&logs),
+        Report::Scale => scale::growth(),
+        Report::Threads => scale::threads(),
+    }
+}
+
+fn verified(problem: &Problem, outcome: Outcome) -> Result<Outcome> {
+    verify_outcome(problem, &outcome).map_err(|broken| anyhow!("invalid: {}", broken[0]))?;
+    Ok(outcome)
+}
+
+fn solve_for(solver: &Solver, problem: &Problem, seconds: f64) -> Result<Outcome> {
+    verified(problem, solver.solve(problem, &Budget::time(Duration::try_from_secs_f64(seconds)?)))
+}
+
+fn percent_gap(outcome: &Outcome) -> f64 {
+    100.0 * outcome.gap().unwrap_or(f64::INFINITY)
+}
+
+fn mean(values: impl IntoIterator<Item = f64>) -> f64 {
+    let (count, sum) =
+        values.into_iter().fold((0.0, 0.0), |so_far, value| (so_far.0 + 1.0, so_far.1 + value));
+    sum / count
+}
+
+fn most(values: impl IntoIterator<Item = f64>) -> f64 {
+    values.into_iter().fold(f64::NEG_INFINITY, f64::max)
+}
