@@ -14,8 +14,10 @@ mod solve;
 mod terminal;
 mod text;
 
+use std::env;
 use std::process::ExitCode;
 
+use allotment::io::terminal_safe;
 use allotment::sim::SimError;
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
@@ -65,7 +67,7 @@ enum Ending {
 }
 
 fn main() -> ExitCode {
-    let ending = match Program::parse().command {
+    let ending = match parse_arguments().command {
         Command::Solve(command) => command.run(),
         Command::Check(command) => command.run(),
         Command::Generate(command) => command.run(),
@@ -86,6 +88,15 @@ fn main() -> ExitCode {
             ExitCode::from(2)
         }
     }
+}
+
+fn parse_arguments() -> Program {
+    Program::try_parse().unwrap_or_else(|error| {
+        // clap quotes the argument at fault, which may be any file's name, so it gets to find the
+        // fault again among harmless ones.
+        let harmless = env::args_os().map(|it| terminal_safe(&it.to_string_lossy()).into_owned());
+        Program::try_parse_from(harmless).err().unwrap_or(error).exit()
+    })
 }
 
 fn print_completions(shell: clap_complete::Shell) -> Result<Ending> {

@@ -79,7 +79,8 @@ impl Axis {
 
 /// `250`, `250k`, `2.5M`.
 fn short(value: f64) -> String {
-    match value {
+    // A tick can fall a hair short of a million.
+    match rounded(value, 6).parse().unwrap_or(value) {
         1e3..1e6 => rounded(value / 1e3, 6) + "k",
         1e6..1e9 => rounded(value / 1e6, 6) + "M",
         1e9..1e12 => rounded(value / 1e9, 6) + "G",
@@ -125,6 +126,7 @@ mod tests {
     fn ticks_are_round_at_any_size() {
         assert_eq!(labels(&Axis::linear(0.0, 0.0, 3)), "0 0.5 1");
         assert_eq!(labels(&Axis::linear(0.0, 1.2e6, 3)), "0 500k 1M");
+        assert!(labels(&Axis::linear(0.0, 1.39e6, 14)).contains("900k 1M"));
         assert_eq!(labels(&Axis::linear(0.0, 2.2e100, 3)), "0 1e100 2e100");
         assert_eq!(labels(&Axis::linear(0.0, 2.2e-30, 3)), "0 1e-30 2e-30");
         assert_eq!(labels(&Axis::log(0.02, 1.0).in_percent()), "100% 10% 1%");

@@ -71,9 +71,9 @@ pub(super) fn panel<'a, 'b>(
 
 /// A key on the line of the caption, at the right.
 pub(super) fn key(area: &Area<'_>, entries: &[(&str, RGBColor)]) -> Result<()> {
-    let mut x = area.dim_in_pixel().0 as i32 - MARGIN as i32 + 12;
+    let mut x = area.dim_in_pixel().0 as i32 - MARGIN as i32 + 20;
     for &(name, colour) in entries.iter().rev() {
-        x -= (0.9 * label_width(name)) as i32 + 34;
+        x -= (0.9 * label_width(name)) as i32 + 40;
         area.draw(&Rectangle::new([(x, 11), (x + 10, 21)], colour.filled()))?;
         area.draw_text(name, &font(12.0, INK), (x + 16, 16))?;
     }

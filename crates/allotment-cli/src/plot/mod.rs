@@ -54,12 +54,18 @@ fn shortened(name: &str, letters: usize) -> String {
     if name.width() <= letters {
         return name.into_owned();
     }
+    // Long names tend to share their start, so more of the end is kept.
+    let (head, room) = (letters / 3, letters.saturating_sub(1));
+    let tail = Vec::from_iter(fitting(name.chars().rev(), room - head));
+    fitting(name.chars(), head).chain(['…']).chain(tail.into_iter().rev()).collect()
+}
+
+fn fitting(letters: impl Iterator<Item = char>, room: usize) -> impl Iterator<Item = char> {
     let mut width = 0;
-    let fitting = name.chars().take_while(|letter| {
+    letters.take_while(move |letter| {
         width += letter.width().unwrap_or(0);
-        width < letters
-    });
-    fitting.chain(['…']).collect()
+        width <= room
+    })
 }
 
 fn label_width(label: &str) -> f64 {
@@ -70,4 +76,16 @@ fn label_width(label: &str) -> f64 {
 fn blend(from: RGBColor, to: RGBColor, share: f64) -> RGBColor {
     let mix = |from: u8, to: u8| (f64::from(from) * (1.0 - share) + f64::from(to) * share) as u8;
     RGBColor(mix(from.0, to.0), mix(from.1, to.1), mix(from.2, to.2))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_name_keeps_both_ends() {
+        let cut = [0, 1, 9, 14].map(|letters| shortened("worker-west-17", letters));
+        assert_eq!(cut, ["…", "…", "wor…st-17", "worker-west-17"]);
+        assert_eq!(shortened("日本語のマシン", 8), "日…シン");
+    }
 }

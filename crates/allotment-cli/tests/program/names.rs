@@ -51,5 +51,7 @@ fn no_name_steers_a_terminal_a_picture_or_a_spreadsheet() {
         assert_inert(&cells, table);
         assert!(cells.split([',', '\n', '"']).all(|cell| !cell.starts_with('=')), "{cells}");
     }
-    assert_inert(&folder.run(&format!("solve {NAME}"), "", 2).1, "an error");
+    for line in ["solve", "solve batch.json", "solve batch.json --seed"] {
+        assert_inert(&folder.run(&format!("{line} {NAME}"), "", 2).1, line);
+    }
 }

@@ -13,6 +13,8 @@ use crate::plot::{GREY, INK, LETTER, blend, shortened};
 const LONGEST_NAME: usize = 24;
 /// Rows lower than this share a label, and have no names on their jobs.
 const TEXT_HEIGHT: f64 = 14.0;
+/// Rows lower than this have no space between them.
+const SPACED_HEIGHT: f64 = 4.0;
 /// The least height of a row that has room to point at each job's deadline.
 const POINTER_HEIGHT: f64 = 24.0;
 /// Short jobs are merged into blocks, so that the file holds about this many at most.
@@ -51,8 +53,11 @@ pub(super) fn rows<'a>(batch: &Batch, placed: &'a [Placement], most: usize) -> V
 impl Chart<'_> {
     pub(super) fn draw_rows(&self, canvas: &mut Canvas) -> fmt::Result {
         let labelled = (TEXT_HEIGHT / self.row_height).ceil() as usize;
-        let padding =
-            if self.row_height < 4.0 { 0.0 } else { (self.row_height / 9.0).round().max(0.5) };
+        let padding = if self.row_height < SPACED_HEIGHT {
+            0.0
+        } else {
+            (self.row_height / 9.0).round().max(0.5)
+        };
         for (at, row) in self.rows.iter().enumerate() {
             let top = self.y.0 + at as f64 * self.row_height;
             let y = (top + padding, top + self.row_height - padding);
@@ -130,9 +135,13 @@ impl Chart<'_> {
         let (batch, first, last) = (self.batch, block[0], block[block.len() - 1]);
         let (left, width) = (self.x_of(first.start), self.x_of(last.end) - self.x_of(first.start));
         let colour = self.deadlines.colour_of(batch.problem(), first);
-        // Wide jobs are told apart by a gap, and narrow ones by their shade.
+        // Wide jobs are told apart by a gap, and narrow ones by their shade, unless rows touch.
         let has_gap = width >= 6.0 && self.row_height >= TEXT_HEIGHT;
-        let shade = if is_pale && !has_gap { blend(colour, WHITE, 0.28) } else { colour };
+        let shade = if is_pale && !has_gap && self.row_height >= SPACED_HEIGHT {
+            blend(colour, WHITE, 0.28)
+        } else {
+            colour
+        };
         let x =
             if has_gap { (left + 0.5, left + width - 0.5) } else { (left, left + width.max(0.5)) };
 
@@ -147,7 +156,7 @@ impl Chart<'_> {
 
         let letters = ((width - 6.0) / (0.92 * LETTER)) as usize;
         let label = shortened(name, letters);
-        let is_legible = label == name || letters >= 5;
+        let is_legible = label == name || letters >= 8;
         if block.len() == 1 && y.1 - y.0 >= TEXT_HEIGHT && is_legible {
             let middle = (left + width / 2.0, f64::midpoint(y.0, y.1));
             canvas.name(middle, Paint::Solid(shade), &label)?;
