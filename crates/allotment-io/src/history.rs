@@ -1,6 +1,5 @@
 //! Who won a contested resource, round by round.
 
-use std::cmp::Reverse;
 use std::io::Read;
 
 use crate::error::{Error, Result};
@@ -42,22 +41,6 @@ impl History {
         history.warnings.extend(history.winners.lookalike_warning());
         history.warnings.extend(history.kinds.as_ref().and_then(Labelled::lookalike_warning));
         Ok(history.sorted())
-    }
-
-    /// Keeps the rounds of this many of the most frequent winners. Ties go to the earlier name.
-    #[must_use]
-    pub fn top(mut self, players: usize) -> Self {
-        let counts = self.winners.counts();
-        let mut ranked: Vec<_> = (0..counts.len()).collect();
-        ranked.sort_by_key(|&player| Reverse(counts[player]));
-        let mut stays = vec![false; counts.len()];
-        ranked.into_iter().take(players).for_each(|player| stays[player] = true);
-        if let Some(kinds) = &mut self.kinds {
-            let mut winners = self.winners.items.iter();
-            kinds.items.retain(|_| winners.next().is_some_and(|&winner| stays[winner]));
-        }
-        self.winners.items.retain(|&winner| stays[winner]);
-        self.sorted()
     }
 
     fn sorted(self) -> Self {

@@ -28,14 +28,6 @@ fn a_plain_history_takes_whole_lines() {
 }
 
 #[test]
-fn top_keeps_the_most_frequent_winners_and_their_kinds() {
-    let history = History::read("winner,kind\nc,x\nb,y\nc,z\na,z\n".as_bytes()).unwrap().top(2);
-    assert_eq!(history.players(), ["a", "c"]);
-    assert_eq!(history.kind_names(), ["x", "z"]);
-    assert_eq!((history.winners(), history.kinds()), (&[1, 1, 0][..], Some(&[0, 1, 1][..])));
-}
-
-#[test]
 fn faults_in_a_history_are_named() {
     for (file, expected) in [
         (" \n", "the file is empty"),
