@@ -5,15 +5,17 @@ use allotment_core::Ticks;
 use super::Uniform;
 use crate::instance::first_time;
 
-/// How many of the largest jobs are counted, for each lane and at most. Smaller ones fill gaps
-/// rather than make them.
-const COUNTED: (usize, usize) = (4, 512);
+/// How many of the largest jobs are counted, for each lane and in all. Smaller ones fill gaps rather
+/// than make them.
+const COUNTED: (usize, usize) = (64, 20_000);
+/// About the most pairs of a count and a size of lane that one test by number looks at.
+const MOST_PAIRS: usize = 20_000;
 
 impl Uniform<'_> {
     /// No schedule ends earlier, given that one ends at `ceiling` and none before `floor`.
     pub(crate) fn bound(&self, floor: Ticks, ceiling: Ticks) -> Ticks {
         let lanes = self.speeds.len();
-        let counted = if lanes > COUNTED.1 { 2 * lanes + 1 } else { COUNTED.0 * lanes + 1 };
+        let counted = (COUNTED.0 * lanes).min(COUNTED.1).max(2 * lanes + 1);
         let largest = &self.jobs[..self.jobs.len().min(counted)];
         let mut sums = vec![0_u128];
         largest.iter().for_each(|job| sums.push(sums[sums.len() - 1] + u128::from(job.0)));
@@ -24,6 +26,7 @@ impl Uniform<'_> {
             rooms.sort_unstable_by(|a, b| b.cmp(a));
             fits_the_roomiest(&rooms, &sums)
                 && rooms.iter().copied().fold(0, u128::saturating_add) >= total
+                && fits_the_fullest(&rooms, &sums)
                 && fits_by_number(&rooms, &sums)
         };
         if could_fit(floor) { floor } else { first_time(floor, ceiling, could_fit) }
@@ -43,10 +46,21 @@ fn fits_the_roomiest(rooms: &[u128], sums: &[u128]) -> bool {
     })
 }
 
+/// If the `k` largest jobs leave `r` over when dealt out evenly, some `r` lanes hold at least `r` times
+/// one more than the others get. They need room for that many of the smallest among them.
+fn fits_the_fullest(rooms: &[u128], sums: &[u128]) -> bool {
+    let mut room = 0_u128;
+    (1..=rooms.len()).all(|fullest| {
+        room = room.saturating_add(rooms[fullest - 1]);
+        let mut counts = (fullest..sums.len()).step_by(rooms.len()).zip(1..);
+        counts.all(|(count, each)| sums[count] - sums[count - fullest * each] <= room)
+    })
+}
+
 /// Of the `k` largest jobs, a lane holds at most as many as it holds of the smallest among them.
 fn fits_by_number(rooms: &[u128], sums: &[u128]) -> bool {
     let kinds: Vec<&[u128]> = rooms.chunk_by(|a, b| a == b).collect();
-    let stride = (kinds.len() * sums.len()).div_ceil(COUNTED.1 * COUNTED.1).max(1);
+    let stride = (kinds.len() * sums.len()).div_ceil(MOST_PAIRS).max(1);
     (1..sums.len()).step_by(stride).all(|count| {
         let held = kinds.iter().map(|alike| {
             let skipped = sums[..=count].partition_point(|&sum| sums[count] - sum > alike[0]);
