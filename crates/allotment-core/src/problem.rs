@@ -134,6 +134,17 @@ impl Problem {
         dense.chain(sparse.iter().copied()).chain(computed)
     }
 
+    /// The job's duration on every machine, with `Ticks::MAX` where it may not run, if the problem
+    /// happens to store it so. This is a shortcut for vector code: [`durations`](Self::durations)
+    /// always works.
+    #[inline]
+    pub fn dense_durations(&self, job: JobId) -> Option<&[Ticks]> {
+        match self.jobs.get(job.index()) {
+            Some(&Stored::Dense { start }) => Some(&self.dense[start..][..self.machines.len()]),
+            _ => None,
+        }
+    }
+
     /// The job's work, if it was given as [`Job::with_work`](crate::Job::with_work).
     #[inline]
     pub fn work(&self, job: JobId) -> Option<u64> {

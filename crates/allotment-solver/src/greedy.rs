@@ -7,18 +7,11 @@ use allotment_core::{JobId, Meter, Ticks};
 
 use crate::instance::Instance;
 use crate::plan::Plan;
+use crate::row::{NEVER, vector_work};
+use crate::vectors::on_best;
 
 /// Work units to append one job.
 pub(crate) const APPEND_WORK: u64 = 25;
-
-/// The lanes of one pool that close together. Only the one that is free first is worth offering.
-#[derive(Debug)]
-struct Bank {
-    free: Ticks,
-    lane: u32,
-    closes: Ticks,
-    others: BinaryHeap<Reverse<(Ticks, u32)>>,
-}
 
 /// Where a job would go. Less is better.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -30,11 +23,17 @@ pub(crate) struct Offer {
     bank: u32,
 }
 
-/// When each lane is free.
-#[derive(Debug)]
+/// When each lane is free. A bank is the lanes of one pool that close together, of which only the
+/// one that is free first is worth offering. The lists have an entry for each bank.
+#[derive(Debug, Default)]
 pub(crate) struct Clocks {
-    banks: Vec<Bank>,
+    free: Vec<Ticks>,
+    lane: Vec<u32>,
+    closes: Vec<Ticks>,
+    others: Vec<BinaryHeap<Reverse<(Ticks, u32)>>>,
     first_bank: Vec<usize>,
+    /// Whether each pool is one bank.
+    is_plain: bool,
 }
 
 impl Clocks {
@@ -45,31 +44,34 @@ impl Clocks {
 
     /// Lanes that are free at the given times, or never.
     pub(crate) fn starting(instance: &Instance, free: impl Fn(u32) -> Option<Ticks>) -> Self {
-        let (mut banks, mut first_bank, mut lanes) = (Vec::new(), vec![0], Vec::new());
+        let mut clocks = Self { first_bank: vec![0], ..Self::default() };
+        let mut lanes = Vec::new();
         for pool in &instance.pools.all {
             lanes.clear();
             lanes.extend(pool.lanes.iter().filter_map(|&lane| {
                 Some((instance.lanes[lane as usize].closes, free(lane)?, lane))
             }));
             lanes.sort_unstable();
-            banks.extend(lanes.chunk_by(|a, b| a.0 == b.0).map(|bank| {
+            for bank in lanes.chunk_by(|a, b| a.0 == b.0) {
                 let (closes, free, lane) = bank[0];
-                let others = bank[1..].iter().map(|other| Reverse((other.1, other.2)));
-                Bank { free, lane, closes, others: others.collect() }
-            }));
-            first_bank.push(banks.len());
+                clocks.closes.push(closes);
+                clocks.free.push(free);
+                clocks.lane.push(lane);
+                clocks.others.push(bank[1..].iter().map(|lane| Reverse((lane.1, lane.2))).collect());
+            }
+            clocks.first_bank.push(clocks.free.len());
         }
-        Self { banks, first_bank }
+        clocks.is_plain = (0..).zip(&clocks.first_bank).all(|(pool, &bank)| pool == bank);
+        clocks
     }
 
     /// The pool's best place for a job, even if it ends too late there.
     #[inline]
     pub(crate) fn offer(&self, pool: usize, duration: Ticks, due: Ticks) -> Option<Offer> {
         let offers = (self.first_bank[pool]..self.first_bank[pool + 1]).map(|at| {
-            let bank = &self.banks[at];
-            let end = bank.free + duration;
-            let overshoot = end.saturating_sub(bank.closes.min(due));
-            Offer { overshoot, end, lane: bank.lane, bank: at as u32 }
+            let end = self.free[at] + duration;
+            let overshoot = end.saturating_sub(self.closes[at].min(due));
+            Offer { overshoot, end, lane: self.lane[at], bank: at as u32 }
         });
         offers.min()
     }
@@ -80,7 +82,7 @@ impl Clocks {
         self.offer(pool, duration, due).filter(|offer| offer.overshoot == 0)
     }
 
-    /// The place where the job is on time and `rank(offer, duration)` is least, and the work units
+    /// The place where the job is on time and `rank(end, duration)` is least, and the work units
     /// that finding it took.
     #[inline]
     pub(crate) fn best_by(
@@ -88,12 +90,16 @@ impl Clocks {
         instance: &Instance,
         job: JobId,
         due: Ticks,
-        rank: impl Fn(&Offer, Ticks) -> Ticks,
+        rank: impl Fn(Ticks, Ticks) -> Ticks,
     ) -> (Option<Offer>, u64) {
+        if let Some(row) = instance.dense_row(job).filter(|_| self.is_plain) {
+            let best = self.best_pool(row, due, rank).and_then(|at| self.fit(at, row[at], due));
+            return (best, vector_work(row.len()) + APPEND_WORK);
+        }
         let mut best = None::<(Ticks, Offer)>;
         let work = instance.for_each_pool(job, |pool, duration| {
             if let Some(offer) = self.fit(pool, duration, due) {
-                let rank = rank(&offer, duration);
+                let rank = rank(offer.end, duration);
                 if best.is_none_or(|best| (rank, offer.lane) < (best.0, best.1.lane)) {
                     best = Some((rank, offer));
                 }
@@ -102,18 +108,41 @@ impl Clocks {
         (best.map(|best| best.1), work * self.banks_per_pool() + APPEND_WORK)
     }
 
+    /// The same on vectors, where each pool is one bank.
+    #[inline]
+    fn best_pool(
+        &self,
+        row: &[Ticks],
+        due: Ticks,
+        rank: impl Fn(Ticks, Ticks) -> Ticks,
+    ) -> Option<usize> {
+        let pools = row.iter().zip(&self.free).zip(&self.closes);
+        let ranks = pools.map(|((&ticks, &free), &closes)| {
+            let end = free.wrapping_add(ticks);
+            if (ticks != NEVER) & (end <= closes.min(due)) { rank(end, ticks) } else { NEVER }
+        });
+        on_best(
+            #[inline(always)]
+            || {
+                let least = ranks.clone().fold(NEVER, Ticks::min);
+                let places = ranks.enumerate().map(|(at, rank)| if rank == least { at } else { !0 });
+                (least != NEVER).then_some(places.fold(usize::MAX, usize::min))
+            },
+        )
+    }
+
     pub(crate) fn banks_per_pool(&self) -> u64 {
-        (self.banks.len() / self.first_bank.len() + 1) as u64
+        (self.free.len() / self.first_bank.len() + 1) as u64
     }
 
     #[inline]
     pub(crate) fn take(&mut self, offer: Offer) {
-        let bank = &mut self.banks[offer.bank as usize];
+        let bank = offer.bank as usize;
         let mut first = (offer.end, offer.lane);
-        if let Some(mut next) = bank.others.peek_mut().filter(|next| next.0 < first) {
+        if let Some(mut next) = self.others[bank].peek_mut().filter(|next| next.0 < first) {
             std::mem::swap(&mut next.0, &mut first);
         }
-        (bank.free, bank.lane) = first;
+        (self.free[bank], self.lane[bank]) = first;
     }
 
     /// Appends each job where `rank` is least, or leaves it out. It finishes whatever the budget.
@@ -121,7 +150,7 @@ impl Clocks {
         &mut self,
         instance: &Instance,
         jobs: impl IntoIterator<Item = JobId>,
-        rank: impl Fn(&Offer, Ticks) -> Ticks,
+        rank: impl Fn(Ticks, Ticks) -> Ticks,
         plan: &mut Plan,
         meter: &mut Meter,
     ) {
@@ -138,8 +167,8 @@ impl Clocks {
 
 /// Ranks places by when the job would end.
 #[inline]
-pub(crate) fn by_end(offer: &Offer, _duration: Ticks) -> Ticks {
-    offer.end
+pub(crate) fn by_end(end: Ticks, _duration: Ticks) -> Ticks {
+    end
 }
 
 /// Takes the jobs by deadline, and puts each where it ends first.

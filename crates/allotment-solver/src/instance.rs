@@ -3,6 +3,7 @@
 use allotment_core::{JobId, Lane, Problem, Ticks};
 
 use crate::pools::{Pools, has_row};
+use crate::row::NEVER;
 
 /// Work units to look up one job's duration on one pool and do a little with it.
 pub(crate) const CELL_WORK: u64 = 3;
@@ -16,6 +17,8 @@ pub(crate) struct Instance<'a> {
     pub(crate) grain: Ticks,
     /// When the last lane that closes does so.
     last_close: Ticks,
+    /// Whether a lane never closes.
+    is_endless: bool,
 }
 
 impl<'a> Instance<'a> {
@@ -23,7 +26,8 @@ impl<'a> Instance<'a> {
         let lanes = problem.lanes();
         let closes = lanes.iter().map(|lane| lane.closes).filter(|&closes| closes < Ticks::MAX);
         let last_close = closes.max().unwrap_or(0);
-        let mut instance = Self { problem, lanes, pools, grain: 1, last_close };
+        let is_endless = pools.all.iter().any(|pool| pool.is_endless);
+        let mut instance = Self { problem, lanes, pools, grain: 1, last_close, is_endless };
         let mut grain = instance.lanes.iter().map(|lane| lane.opens).fold(0, common_divisor);
         for job in problem.job_ids() {
             if grain == 1 {
@@ -58,8 +62,12 @@ impl<'a> Instance<'a> {
         if due <= self.last_close || horizon < Ticks::MAX {
             return due;
         }
-        let mut endless = false;
-        self.for_each_pool(job, |pool, _| endless |= self.pools.all[pool].is_endless);
+        let machines = || self.problem.durations(job).map(|(machine, _)| machine.index());
+        let pool = |machine: usize| &self.pools.all[self.pools.of_machine[machine] as usize];
+        let endless = match has_row(self.problem, job) {
+            true => self.is_endless && machines().any(|machine| pool(machine).is_endless),
+            false => self.is_endless,
+        };
         if endless { due } else { self.last_close }
     }
 
@@ -71,16 +79,26 @@ impl<'a> Instance<'a> {
         duration.unwrap_or(0)
     }
 
+    /// The job's duration on a pool on which it may run.
+    #[inline]
+    pub(crate) fn ticks_on(&self, job: JobId, pool: usize) -> Ticks {
+        let duration = self.problem.duration(job, self.pools.all[pool].machine);
+        debug_assert!(duration.is_some());
+        duration.unwrap_or(0)
+    }
+
     /// Visits the pools on which the job may run, in order, with its duration on each. Returns the
     /// work units that this took.
     #[inline]
     pub(crate) fn for_each_pool(&self, job: JobId, mut visit: impl FnMut(usize, Ticks)) -> u64 {
         let (pools, mut cells) = (&self.pools, 2);
-        if pools.all.len() == pools.of_machine.len() {
-            self.problem.durations(job).for_each(|(machine, duration)| {
-                cells += 1;
-                visit(machine.index(), duration);
-            });
+        if let Some(row) = self.problem.dense_durations(job) {
+            cells += pools.all.len() as u64;
+            for (at, pool) in pools.all.iter().enumerate() {
+                if row[pool.machine.index()] != NEVER {
+                    visit(at, row[pool.machine.index()]);
+                }
+            }
         } else if has_row(self.problem, job) {
             self.problem.durations(job).for_each(|(machine, duration)| {
                 cells += 1;

@@ -28,12 +28,14 @@ mod pricing;
 mod proofs;
 mod random;
 mod repair;
+mod row;
 mod run;
 mod search;
 mod solver;
 mod team;
 mod tidy;
 mod uniform;
+mod vectors;
 mod warm_start;
 
 pub use late::run_late;

@@ -53,10 +53,10 @@ impl ListHeuristic {
             }
             Self::Mct | Self::Met | Self::Olb => {}
         }
-        let rank = |offer: &Offer, duration| match self {
+        let rank = |end, duration| match self {
             Self::Met => duration,
-            Self::Olb => offer.end - duration,
-            _ => by_end(offer, duration),
+            Self::Olb => end - duration,
+            _ => by_end(end, duration),
         };
         let rest: Vec<JobId> = plan.left_out().collect();
         clocks.append(instance, rest, rank, &mut plan, meter);

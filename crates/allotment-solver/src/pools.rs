@@ -29,10 +29,31 @@ impl Pool {
     }
 }
 
+/// For each pool, when it opens and the shortest duration that it is too short for.
+#[derive(Debug)]
+pub(crate) struct Spans {
+    pub(crate) opens: Vec<Ticks>,
+    pub(crate) too_long: Vec<Ticks>,
+}
+
+impl Spans {
+    /// `None` unless each pool's first lane is its longest.
+    fn of(pools: &[Pool]) -> Option<Self> {
+        let spans = pools.iter().map(|pool| match pool.reach[..] {
+            [] => Some((0, 0)),
+            [(opens, length)] => Some((opens, length.min(Problem::MAX_TIME) + 1)),
+            _ => None,
+        });
+        let (opens, too_long) = spans.collect::<Option<_>>()?;
+        Some(Self { opens, too_long })
+    }
+}
+
 #[derive(Debug)]
 pub(crate) struct Pools {
     pub(crate) all: Vec<Pool>,
     pub(crate) of_machine: Vec<u32>,
+    pub(crate) spans: Option<Spans>,
 }
 
 impl Pools {
@@ -75,7 +96,7 @@ impl Pools {
                 }
             }
         }
-        Self { all, of_machine }
+        Self { spans: Spans::of(&all), all, of_machine }
     }
 }
 

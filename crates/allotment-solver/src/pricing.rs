@@ -5,6 +5,7 @@ use allotment_neural::priced::{Goal, PricedNetwork, Sweep, Table};
 
 use crate::instance::{Instance, first_time};
 use crate::proofs::Tariff;
+use crate::row::Row;
 
 /// The rounds that guide a search well, for each square root of the number of pools. They may take
 /// `MOST_SHARE` of the budget.
@@ -103,22 +104,28 @@ impl<'a> Market<'a> {
         let opens =
             first_lanes.map(|lane| lane.map_or(0, |&lane| instance.lanes[lane as usize].opens));
         let opens: Vec<Ticks> = opens.collect();
-        let (mut table, mut row) = (Table::new(opens.len(), class_ends.len()), Vec::new());
-        let mut horizons = (0, 0);
-        for &job in &task.jobs {
-            row.clear();
-            let mut earliest = Ticks::MAX;
-            let work = instance.for_each_fit(job, task.horizon, |pool, ticks| {
-                row.push((pool as u32, ticks as i64 as f32));
-                earliest = earliest.min(opens[pool] + ticks);
-                horizons.1 = horizons.1.max(opens[pool] + ticks);
-            });
-            meter.spend(2 * work).then_some(())?;
+        let class_of = |job| {
             let due = instance.latest_end(job, task.horizon);
+            class_ends.partition_point(|&end| end < due)
+        };
+        let mut dense_jobs = vec![0; class_ends.len()];
+        for &job in task.jobs.iter().filter(|&&job| instance.dense_row(job).is_some()) {
+            dense_jobs[class_of(job)] += 1;
+        }
+        let mut table = Table::new(opens.len(), class_ends.len());
+        dense_jobs.into_iter().enumerate().for_each(|(class, jobs)| table.reserve(class, jobs));
+        let (mut row, mut options, mut horizons) = (Row::default(), Vec::new(), (0, 0));
+        for &job in &task.jobs {
+            meter.spend(row.load(instance, job, task.horizon) + row.times.len() as u64).then_some(())?;
+            let Some((first, last)) = row.end_range() else { continue };
+            horizons = (first.max(horizons.0), last.max(horizons.1));
             let weight = (goal == Goal::Weight).then(|| instance.problem.weight(job) as f32);
-            if !row.is_empty() {
-                horizons.0 = horizons.0.max(earliest);
-                table.push(class_ends.partition_point(|&end| end < due), &row, weight);
+            if row.pools.is_empty() {
+                table.push_row(class_of(job), &row.times, weight);
+            } else {
+                options.clear();
+                options.extend(row.pools.iter().copied().zip(row.times.iter().copied()));
+                table.push(class_of(job), &options, weight);
             }
         }
         Some(Self { instance, task, goal, class_ends, table, opens, horizons })

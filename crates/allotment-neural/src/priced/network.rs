@@ -74,8 +74,8 @@ impl<'a> PricedNetwork<'a> {
         let mut prices = Vec::with_capacity(classes * table.machines);
         for class in 1..=classes {
             let share = if class == classes { 1.0 } else { EARLY_SHARE / (classes - 1) as f64 };
-            let totals = table.column_totals.iter();
-            prices.extend(totals.map(|&(sum, jobs)| share * f64::from(jobs.max(1)) / sum.max(1.0)));
+            let totals = table.column_sums.iter().zip(&table.column_counts);
+            prices.extend(totals.map(|(sum, jobs)| share * jobs.max(1.0) / sum.max(1.0)));
         }
         let supply = worth(&prices, capacities);
         if goal == Goal::Weight && supply > 0.0 && table.total_weight > 0.0 {

@@ -1,5 +1,7 @@
 //! Durations, laid out for the sweep.
 
+use pulp::Arch;
+
 /// Jobs in a block: two AVX-512 vectors, four of AVX2 or eight of NEON.
 pub(super) const BLOCK: usize = 32;
 
@@ -23,13 +25,35 @@ pub(super) struct Class {
     pub(super) sparse_options: Vec<(u32, f32)>,
 }
 
+impl Class {
+    /// Adds a dense job that may run nowhere yet. Returns its block's strips and its place in them.
+    fn next_place(&mut self, machines: usize, stay_out: f32) -> (&mut [Strip], usize) {
+        let position = self.dense_jobs % BLOCK;
+        if position == 0 {
+            // The unused places of a block stay out for nothing.
+            self.strips.push(Strip([0.0; BLOCK]));
+            self.strips.extend(std::iter::repeat_n(Strip([f32::INFINITY; BLOCK]), machines));
+        }
+        self.dense_jobs += 1;
+        let first = self.strips.len() - machines;
+        self.strips[first - 1].0[position] = stay_out;
+        (&mut self.strips[first..], position)
+    }
+}
+
+#[inline(always)]
+fn is_usable(duration: f32) -> bool {
+    (0.0..f32::INFINITY).contains(&duration)
+}
+
 /// Each job's duration on each machine, in single precision, grouped by deadline class.
 #[derive(Clone, Debug)]
 pub struct Table {
     pub(super) machines: usize,
     pub(super) classes: Vec<Class>,
     /// For each machine, the sum and the number of its durations.
-    pub(super) column_totals: Vec<(f64, u32)>,
+    pub(super) column_sums: Vec<f64>,
+    pub(super) column_counts: Vec<f64>,
     pub(super) total_weight: f64,
 }
 
@@ -39,45 +63,71 @@ impl Table {
         Self {
             machines,
             classes: vec![Class::default(); classes.max(1)],
-            column_totals: vec![(0.0, 0); machines],
+            column_sums: vec![0.0; machines],
+            column_counts: vec![0.0; machines],
             total_weight: 0.0,
         }
+    }
+
+    /// Makes room in a class for so many more whole rows, which saves copying as a large table grows.
+    pub fn reserve(&mut self, class: usize, jobs: usize) {
+        let strips = jobs.div_ceil(BLOCK).saturating_mul(self.machines + 1);
+        let class = self.class_at(class);
+        // It is only a hint, so a number that is too large is no error.
+        let _ = self.classes[class].strips.try_reserve_exact(strips);
     }
 
     /// Adds a job by its `(machine, duration)` options, in machine order. With a `weight` it may
     /// stay out at that cost. A class past the last counts as the last. An option on no machine of
     /// the table, or whose duration is negative or not finite, is one where the job may not run.
     pub fn push(&mut self, class: usize, options: &[(u32, f32)], weight: Option<f32>) {
-        let (machines, last) = (self.machines, self.classes.len() - 1);
-        let class = &mut self.classes[class.min(last)];
-        let stay_out = weight.map_or(f32::INFINITY, |weight| weight.max(0.0).abs());
-        self.total_weight += weight.map_or(0.0, |_| f64::from(stay_out));
+        let (machines, class, stay_out) = (self.machines, self.class_at(class), self.weigh(weight));
         let usable = options
             .iter()
-            .filter(|&&(machine, time)| (machine as usize) < machines && time >= 0.0)
-            .filter(|option| option.1.is_finite())
+            .filter(|&&(machine, time)| (machine as usize) < machines && is_usable(time))
             .map(|&(machine, time)| (machine, time.abs()))
             .inspect(|&(machine, time)| {
-                let total = &mut self.column_totals[machine as usize];
-                *total = (total.0 + f64::from(time), total.1.saturating_add(1));
+                self.column_sums[machine as usize] += f64::from(time);
+                self.column_counts[machine as usize] += 1.0;
             });
+        let class = &mut self.classes[class];
         if options.len() * SPARSE_BELOW < machines {
             class.sparse_options.extend(usable);
             class.sparse_jobs.push((class.sparse_options.len(), stay_out));
-            return;
+        } else {
+            let (strips, position) = class.next_place(machines, stay_out);
+            usable.for_each(|(machine, time)| strips[machine as usize].0[position] = time);
         }
-        let position = class.dense_jobs % BLOCK;
-        if position == 0 {
-            // The unused places of a block stay out for nothing.
-            class.strips.push(Strip([0.0; BLOCK]));
-            class.strips.extend(std::iter::repeat_n(Strip([f32::INFINITY; BLOCK]), machines));
+    }
+
+    /// As [`push`](Self::push), but faster, for a job with a duration for each machine in turn.
+    pub fn push_row(&mut self, class: usize, durations: &[f32], weight: Option<f32>) {
+        let (class, stay_out) = (self.class_at(class), self.weigh(weight));
+        let (strips, position) = self.classes[class].next_place(self.machines, stay_out);
+        let columns = self.column_sums.iter_mut().zip(&mut self.column_counts);
+        Arch::new().dispatch(
+            #[inline(always)]
+            || {
+                for ((sum, count), &time) in columns.zip(durations) {
+                    *sum += f64::from(if is_usable(time) { time } else { 0.0 });
+                    *count += if is_usable(time) { 1.0 } else { 0.0 };
+                }
+            },
+        );
+        for (strip, &time) in strips.iter_mut().zip(durations) {
+            strip.0[position % BLOCK] = if time >= 0.0 { time.abs() } else { f32::INFINITY };
         }
-        class.dense_jobs += 1;
-        let block = class.strips.len() - machines - 1;
-        class.strips[block].0[position] = stay_out;
-        usable.for_each(|(machine, time)| {
-            class.strips[block + 1 + machine as usize].0[position] = time;
-        });
+    }
+
+    fn class_at(&self, class: usize) -> usize {
+        class.min(self.classes.len() - 1)
+    }
+
+    /// Counts a job's weight, and returns what it pays to stay out.
+    fn weigh(&mut self, weight: Option<f32>) -> f32 {
+        let stay_out = weight.map(|weight| weight.max(0.0).abs());
+        self.total_weight += stay_out.map_or(0.0, f64::from);
+        stay_out.unwrap_or(f32::INFINITY)
     }
 
     /// The work units that one sweep of this table takes.

@@ -6,6 +6,8 @@ use super::{Proofs, Tariff};
 use crate::incumbent::{Incumbent, Loss};
 use crate::instance::{Instance, first_time};
 use crate::plan::{OUT, Plan};
+use crate::row::{NEVER, vector_work};
+use crate::vectors::on_best;
 
 /// The pass goes on for this many work units after the budget ends, so that a small problem gets
 /// its bound whatever the budget.
@@ -158,12 +160,26 @@ impl<'a> Proofs<'a> {
 fn needs(instance: &Instance, job: JobId, meter: &mut Meter) -> Option<Needs> {
     let mut needs = Needs { ticks: Ticks::MAX, end: Ticks::MAX, only_pool: None };
     let (due, mut count) = (instance.due(job), 0);
-    meter.spend(instance.for_each_pool(job, |pool, ticks| {
-        if let Some(end) = instance.pools.all[pool].earliest_end(ticks).filter(|&end| end <= due) {
-            (needs.ticks, needs.end) = (needs.ticks.min(ticks), needs.end.min(end));
-            (needs.only_pool, count) = (Some(pool), count + 1);
-        }
-    }));
+    if let Some(mut fits) = instance.dense_fits(job, due) {
+        meter.spend(vector_work(fits.len()));
+        (needs.ticks, needs.end, count) = on_best(
+            #[inline(always)]
+            || {
+                fits.clone().fold((NEVER, NEVER, 0_u64), |least, (ticks, end)| {
+                    (least.0.min(ticks), least.1.min(end), least.2 + u64::from(end != NEVER))
+                })
+            },
+        );
+        needs.only_pool = if count == 1 { fits.position(|fit| fit.1 != NEVER) } else { None };
+    } else {
+        meter.spend(instance.for_each_pool(job, |pool, ticks| {
+            let end = instance.pools.all[pool].earliest_end(ticks);
+            if let Some(end) = end.filter(|&end| end <= due) {
+                (needs.ticks, needs.end) = (needs.ticks.min(ticks), needs.end.min(end));
+                (needs.only_pool, count) = (Some(pool), count + 1);
+            }
+        }));
+    }
     needs.only_pool.take_if(|_| count > 1);
     (count > 0).then_some(needs)
 }

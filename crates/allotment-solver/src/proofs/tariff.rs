@@ -15,6 +15,7 @@ pub(crate) struct Tariff {
     prices: Vec<u64>,
     /// The sums that a class pays, and a last row of zeros.
     rates: Vec<u64>,
+    rough_rates: Vec<f32>,
 }
 
 impl Tariff {
@@ -24,7 +25,8 @@ impl Tariff {
         for at in (0..prices.len()).rev() {
             rates[at] = rates[at + pools] + prices[at];
         }
-        Self { class_ends, pools, prices, rates }
+        let rough_rates = rates.iter().map(|&rate| rate as f32).collect();
+        Self { class_ends, pools, prices, rates, rough_rates }
     }
 
     /// One price for each pool, for jobs that are due by `until`.
@@ -47,7 +49,18 @@ impl Tariff {
     /// What a job that is due then pays for a tick of each pool.
     #[inline]
     pub(crate) fn rates(&self, due: Ticks) -> &[u64] {
-        &self.rates[self.class_ends.partition_point(|&end| end < due) * self.pools..][..self.pools]
+        &self.rates[self.class_of(due) * self.pools..][..self.pools]
+    }
+
+    /// The same in single precision.
+    #[inline]
+    pub(crate) fn rough_rates(&self, due: Ticks) -> &[f32] {
+        &self.rough_rates[self.class_of(due) * self.pools..][..self.pools]
+    }
+
+    #[inline]
+    fn class_of(&self, due: Ticks) -> usize {
+        self.class_ends.partition_point(|&end| end < due)
     }
 
     /// The pool's prices, each with the end of its class.

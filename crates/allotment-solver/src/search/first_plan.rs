@@ -4,7 +4,8 @@ use std::cmp::Reverse;
 
 use allotment_core::{Meter, Ticks};
 
-use super::guide::{Entry, Guide, TIE_BAND};
+use super::guide::Guide;
+use super::quote::{Entry, Quote, TIE_BAND};
 use crate::greedy::{APPEND_WORK, Clocks, Offer};
 use crate::plan::{OUT, Plan};
 use crate::pricing::Aim;
@@ -31,13 +32,14 @@ impl Guide<'_> {
         });
         let (mut clocks, mut plan, mut row) =
             (Clocks::new(instance), Plan::empty(instance.problem), Vec::new());
+        let mut quote = Quote::new(instance, &self.task, &self.prices);
         for at in order {
             let mut best = self.best_place(at, self.shortlist(at), horizon, &clocks, meter);
             let is_crowded =
                 |(_, offer): (f32, Offer)| offer.overshoot as f32 > CROWDED * offer.end as f32;
-            if best.is_some_and(is_crowded) && self.has_more_pools(at) {
-                self.full_list(at, &mut row, meter);
-                best = self.best_place(at, &row, horizon, &clocks, meter);
+            if let Some((cost, _)) = best.filter(|&best| is_crowded(best) && self.has_more_pools(at)) {
+                self.full_list((at, cost), &mut quote, &mut row, meter);
+                best = self.best_place(at, &row, horizon, &clocks, meter).or(best);
             }
             meter.spend(4 * APPEND_WORK).then_some(())?;
             let stays_out = |cost| self.task.aim == Aim::Weight && self.cost(at, OUT) <= cost;

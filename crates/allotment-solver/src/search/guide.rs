@@ -1,7 +1,8 @@
 //! What the prices tell the search: each job's few cheapest pools, and what each costs.
 
-use allotment_core::{JobId, Meter, Ticks};
+use allotment_core::{Meter, Ticks};
 
+use super::quote::{Blur, Entry, Quote};
 use crate::instance::{Instance, first_time};
 use crate::plan::OUT;
 use crate::pricing::{Aim, Prices, Task};
@@ -10,21 +11,8 @@ use crate::random::Random;
 /// The pools kept for each job; fewer above so many jobs, where memory counts and choice is plenty.
 const SHORTLIST: usize = 12;
 const SHORTLIST_WHEN_LARGE: (usize, usize) = (50_000, 4);
-/// Costs this close count as equal. Otherwise, where a job costs about the same everywhere, a small
-/// error in the prices would give all jobs the same pools.
-pub(super) const TIE_BAND: f32 = 0.02;
-/// What a job pays on top, in its own least costs, for each horizon by which it passes the priced one.
-const OVERRUN_COST: f32 = 3.0;
 /// No tick is cheaper than this share of the pool's dearest, so that overload always costs.
 const LEAST_RATE_SHARE: f32 = 1e-3;
-
-/// A pool, the job's duration there, and how much more it pays than it must: its reduced cost.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Entry {
-    pub(super) pool: u32,
-    pub(super) cost: f32,
-    pub(super) ticks: Ticks,
-}
 
 /// Costs are in units of what the average job pays. A job is named by its position in the task.
 #[derive(Debug)]
@@ -79,60 +67,20 @@ impl<'a> Guide<'a> {
     fn list_cheapest(&mut self, random: &mut Random, meter: &mut Meter) -> Option<()> {
         let (large, short) = SHORTLIST_WHEN_LARGE;
         let length = if self.task.jobs.len() > large { short } else { SHORTLIST };
-        let (mut keys, mut row) = (Vec::<u64>::new(), Vec::new());
-        for &job in &self.task.jobs {
-            let bill = self.price_row(job, &mut row, meter);
-            let mut noise = random.bits();
-            keys.clear();
-            keys.extend(row.iter().zip(0..).map(|(entry, at)| {
-                noise = noise.rotate_left(7);
-                let blurred = entry.cost * (1.0 + f32::from(noise as u8) * (TIE_BAND / 256.0));
-                u64::from(blurred.to_bits()) << 32 | at
-            }));
-            if keys.len() > length {
-                keys.select_nth_unstable(length);
-                keys.truncate(length);
-            }
-            keys.sort_unstable();
-            meter.spend(3 * row.len() as u64 + 12 * keys.len() as u64).then_some(())?;
-            self.entries.extend(keys.iter().map(|&key| row[key as u32 as usize]));
+        let (instance, jobs) = (self.instance, &self.task.jobs);
+        let blur = Blur::new(instance.pool_count(), jobs.len(), random);
+        let mut quote = Quote::new(instance, &self.task, &self.prices);
+        self.entries.reserve(jobs.len() * length.min(instance.pool_count()));
+        for &job in jobs {
+            let bill = quote.price(job, meter);
+            let cheapest = quote.cheapest(length, &blur, random);
+            meter.spend(40 + 12 * cheapest.len() as u64).then_some(())?;
+            self.entries.extend(cheapest);
             self.first_entry.push(self.entries.len() as u32);
             self.least.push(bill.map_or(0.0, |bill| bill as f32));
             self.demand = self.demand.saturating_add(bill.unwrap_or(u128::MAX));
         }
         Some(())
-    }
-
-    /// Lists every pool in which the job fits, at its cost in the tariff. Returns the least that it
-    /// pays to end by the priced horizon.
-    fn price_row(&self, job: JobId, row: &mut Vec<Entry>, meter: &mut Meter) -> Option<u128> {
-        let (instance, horizon) = (self.instance, self.prices.horizon);
-        let rates = self.prices.tariff.rates(instance.latest_end(job, self.task.horizon));
-        row.clear();
-        let work = instance.for_each_fit(job, self.task.horizon, |pool, ticks| {
-            let cost = rates[pool] as i64 as f32 * ticks as i64 as f32;
-            row.push(Entry { pool: pool as u32, cost, ticks });
-        });
-        meter.spend(2 * work);
-        let overrun = |entry: &Entry| {
-            let pool = &instance.pools.all[entry.pool as usize];
-            pool.earliest_end(entry.ticks).map_or(0, |end| end.saturating_sub(horizon))
-        };
-        let is_cut = horizon < self.task.horizon;
-        let priced = row.iter().filter(|entry| !is_cut || overrun(entry) == 0);
-        let bill = priced
-            .map(|entry| u128::from(rates[entry.pool as usize]) * u128::from(entry.ticks))
-            .min();
-        if let Some(least) = bill.filter(|_| is_cut).map(|bill| bill as f32) {
-            // The prices did not count on these pools, so they may look far too cheap.
-            for entry in row {
-                let share = overrun(entry) as i64 as f32 / horizon.max(1) as f32;
-                if share > 0.0 {
-                    entry.cost = entry.cost.max(least) + OVERRUN_COST * least * share;
-                }
-            }
-        }
-        bill
     }
 
     fn reduce_costs(&mut self) {
@@ -176,9 +124,18 @@ impl<'a> Guide<'a> {
         (SHORTLIST_WHEN_LARGE.1..self.instance.pool_count()).contains(&self.shortlist(at).len())
     }
 
-    /// Lists every pool in which the job fits.
-    pub(super) fn full_list(&self, at: usize, row: &mut Vec<Entry>, meter: &mut Meter) {
-        self.price_row(self.task.jobs[at], row, meter);
+    /// Lists every pool in which the job's reduced cost is below the limit.
+    pub(super) fn full_list(
+        &self,
+        (at, limit): (usize, f32),
+        quote: &mut Quote,
+        row: &mut Vec<Entry>,
+        meter: &mut Meter,
+    ) {
+        row.clear();
+        quote.price(self.task.jobs[at], meter);
+        quote.for_each_below((limit + self.least[at]) / self.unit, |entry| row.push(entry));
+        meter.spend(4 * row.len() as u64);
         reduce(row, self.unit, self.least[at]);
     }
 

@@ -6,8 +6,8 @@ mod deadlines;
 mod first_plan;
 mod guide;
 mod makespan;
+mod quote;
 mod rhythm;
-mod vectors;
 
 use allotment_core::{Meter, Ticks};
 pub(crate) use guide::Guide;

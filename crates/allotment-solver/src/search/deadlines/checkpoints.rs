@@ -3,7 +3,7 @@
 
 use allotment_core::Ticks;
 
-use crate::search::vectors::WIDTH;
+use crate::vectors::WIDTH;
 
 /// The most checkpoints in a lane. Beyond it, deadlines are rounded down to fewer.
 const MOST_CHECKPOINTS: usize = 512;

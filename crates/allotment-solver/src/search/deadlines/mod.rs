@@ -14,7 +14,7 @@ use lanes::Lanes;
 
 use super::choices::Choices;
 use super::rhythm::{Cycles, from_log, to_log};
-use super::vectors::{Loop, Vectors, run_on_best};
+use crate::vectors::{Loop, Vectors, run_on_best};
 use super::{CHARGE_EVERY, Stage, Walker};
 use crate::plan::Plan;
 use crate::pricing::Aim;

@@ -2,7 +2,7 @@
 //! on, until a job arrives where there is room.
 
 use super::{Annealer, Pressure};
-use crate::search::vectors::{Vectors, WIDTH};
+use crate::vectors::{Vectors, WIDTH};
 
 /// Longer chains reach more plans, but few of them end well.
 const MOST_LINKS: usize = 6;

@@ -1,7 +1,7 @@
 //! For each lane, the ways in which one of its jobs can leave, laid out for vector scans.
 
 use crate::search::choices::Choices;
-use crate::search::vectors::WIDTH;
+use crate::vectors::WIDTH;
 
 /// What leaving does in the lane itself, for `WIDTH` exits.
 #[derive(Clone, Copy, Debug)]

@@ -13,7 +13,7 @@ pub(super) use strains::Strains;
 
 use super::choices::Choices;
 use super::rhythm::Cycles;
-use super::vectors::{Loop, Vectors, run_on_best};
+use crate::vectors::{Loop, Vectors, run_on_best};
 use super::{CHARGE_EVERY, Stage, Walker};
 use crate::plan::Plan;
 

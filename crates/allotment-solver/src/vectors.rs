@@ -1,13 +1,13 @@
-//! Runs a search loop on the widest instructions that the processor has.
+//! Runs a loop on the widest instructions that the processor has.
 //!
 //! The compiler turns the loops over `WIDTH` values into vector code by itself. It does not find
 //! the instruction that turns a comparison into bits, so that one is named here.
 
 use pulp::{Arch, Simd};
 
-pub(super) const WIDTH: usize = 16;
+pub(crate) const WIDTH: usize = 16;
 
-pub(super) trait Vectors: Simd {
+pub(crate) trait Vectors: Simd {
     /// A bit for each value that is below the limit.
     #[inline(always)]
     fn below(self, values: [f32; WIDTH], limit: f32) -> u32 {
@@ -40,11 +40,18 @@ impl Vectors for pulp::x86::V4 {
 }
 
 /// A loop whose `run`, and all that it calls often, must be inlined to get the instructions.
-pub(super) trait Loop {
+pub(crate) trait Loop {
     fn run(self, vectors: impl Vectors);
 }
 
-pub(super) fn run_on_best(body: impl Loop) {
+/// As `run_on_best`, for an inlined closure that the compiler turns into vector code by itself.
+#[inline]
+pub(crate) fn on_best<T>(body: impl FnOnce() -> T) -> T {
+    Arch::new().dispatch(body)
+}
+
+#[inline]
+pub(crate) fn run_on_best(body: impl Loop) {
     match Arch::new() {
         #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
         Arch::V4(simd) => simd.vectorize(

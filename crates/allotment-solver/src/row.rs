@@ -1,0 +1,105 @@
+//! A job's durations on all pools at once. Passes over a large matrix take nearly all of a short
+//! budget, so they run on vectors wherever the problem stores whole rows.
+
+use allotment_core::{JobId, Ticks};
+
+use crate::instance::{CELL_WORK, Instance};
+use crate::vectors::on_best;
+
+/// Stands for the duration and the end where a job does not fit.
+pub(crate) const NEVER: Ticks = Ticks::MAX;
+/// Shorter rows are not worth a call to vector code.
+const LEAST_POOLS: usize = 8;
+
+/// Work units for one pass of vector code over a row, which is about the time to fetch it.
+#[inline]
+pub(crate) fn vector_work(cells: usize) -> u64 {
+    12 + cells as u64 / 2
+}
+
+impl Instance<'_> {
+    /// The job's duration on each pool, or `NEVER`, if the problem stores just that.
+    #[inline]
+    pub(crate) fn dense_row(&self, job: JobId) -> Option<&[Ticks]> {
+        let row = self.problem.dense_durations(job)?;
+        (row.len() == self.pool_count() && row.len() >= LEAST_POOLS).then_some(row)
+    }
+
+    /// For each pool, the job's duration and when it would end alone; both are `NEVER` unless that
+    /// is by `due`. `None` if vector code cannot tell.
+    #[inline(always)]
+    pub(crate) fn dense_fits(
+        &self,
+        job: JobId,
+        due: Ticks,
+    ) -> Option<impl ExactSizeIterator<Item = (Ticks, Ticks)> + Clone> {
+        let (row, spans) = (self.dense_row(job)?, self.pools.spans.as_ref()?);
+        let pools = row.iter().zip(&spans.opens).zip(&spans.too_long);
+        Some(pools.map(move |((&ticks, &opens), &too_long)| {
+            let end = opens.wrapping_add(ticks);
+            if (ticks < too_long) & (end <= due) { (ticks, end) } else { (NEVER, NEVER) }
+        }))
+    }
+}
+
+/// The places in which one job may end by its deadline and a horizon.
+#[derive(Debug, Default)]
+pub(crate) struct Row {
+    /// Each place's pool. Empty if every pool has a place, even where the job does not fit.
+    pub(crate) pools: Vec<u32>,
+    /// When the job would end there alone, or `NEVER`.
+    pub(crate) ends: Vec<Ticks>,
+    /// Its duration there, or infinity.
+    pub(crate) times: Vec<f32>,
+}
+
+impl Row {
+    /// Returns the work units that this took.
+    pub(crate) fn load(&mut self, instance: &Instance, job: JobId, horizon: Ticks) -> u64 {
+        let (Self { pools, ends, times }, due) = (self, instance.due(job).min(horizon));
+        pools.clear();
+        if let Some(fits) = instance.dense_fits(job, due) {
+            ends.resize(fits.len(), NEVER);
+            times.resize(fits.len(), 0.0);
+            on_best(
+                #[inline(always)]
+                || {
+                    for ((end, time), fit) in ends.iter_mut().zip(times.iter_mut()).zip(fits) {
+                        *end = fit.1;
+                        *time = if fit.0 == NEVER { f32::INFINITY } else { fit.0 as i64 as f32 };
+                    }
+                },
+            );
+            return vector_work(ends.len());
+        }
+        ends.clear();
+        times.clear();
+        let work = instance.for_each_pool(job, |pool, ticks| {
+            let end = instance.pools.all[pool].earliest_end(ticks);
+            if let Some(end) = end.filter(|&end| end <= due) {
+                pools.push(pool as u32);
+                ends.push(end);
+                times.push(ticks as i64 as f32);
+            }
+        });
+        work + CELL_WORK * pools.len() as u64 / 2
+    }
+
+    #[inline(always)]
+    pub(crate) fn pool(&self, place: usize) -> u32 {
+        self.pools.get(place).copied().unwrap_or(place as u32)
+    }
+
+    /// The first and the last end; `None` if the job fits nowhere.
+    pub(crate) fn end_range(&self) -> Option<(Ticks, Ticks)> {
+        let (first, after_last) = on_best(
+            #[inline(always)]
+            || {
+                self.ends.iter().fold((NEVER, 0), |(first, after_last), &end| {
+                    (first.min(end), end.wrapping_add(1).max(after_last))
+                })
+            },
+        );
+        Some((first, after_last.checked_sub(1)?))
+    }
+}

@@ -1,0 +1,222 @@
+//! What one job would pay in each pool.
+
+use allotment_core::{JobId, Meter, Ticks};
+
+use crate::instance::Instance;
+use crate::pricing::{Prices, Task};
+use crate::random::Random;
+use crate::row::{Row, vector_work};
+use crate::vectors::{Loop, Vectors, WIDTH, on_best, run_on_best};
+
+/// Costs this close count as equal. Otherwise, where a job costs about the same everywhere, a small
+/// error in the prices would give all jobs the same pools.
+pub(super) const TIE_BAND: f32 = 0.02;
+/// How many ways there are to blur a row.
+const BLURS: usize = 1024;
+/// What a job pays on top, in its own least costs, for each horizon by which it passes the priced one.
+const OVERRUN_COST: f32 = 3.0;
+/// Rounding moves a cost by less than a quarter of this share.
+const ROUNDING: f32 = 1e-6;
+
+/// A pool, the job's duration there, and what it pays.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Entry {
+    pub(super) pool: u32,
+    pub(super) cost: f32,
+    pub(super) ticks: Ticks,
+}
+
+/// The costs of the job that was priced last, in the tariff's units.
+#[derive(Debug)]
+pub(super) struct Quote<'a> {
+    instance: &'a Instance<'a>,
+    task: &'a Task,
+    prices: &'a Prices,
+    job: JobId,
+    row: Row,
+    /// One for each place of the row; infinite where the job does not fit, and after the last.
+    costs: Vec<[f32; WIDTH]>,
+    keys: Vec<u64>,
+}
+
+/// Random factors within the tie band. Each job reads them from a place of its own.
+#[derive(Debug)]
+pub(super) struct Blur(Vec<f32>);
+
+impl Blur {
+    pub(super) fn new(pools: usize, jobs: usize, random: &mut Random) -> Self {
+        let count = pools + WIDTH + jobs.min(BLURS);
+        Self((0..count).map(|_| 1.0 + TIE_BAND * random.share()).collect())
+    }
+
+    fn draw(&self, blocks: usize, random: &mut Random) -> &[[f32; WIDTH]] {
+        self.0[random.below(self.0.len() - blocks * WIDTH)..].as_chunks().0
+    }
+}
+
+impl<'a> Quote<'a> {
+    pub(super) fn new(instance: &'a Instance<'a>, task: &'a Task, prices: &'a Prices) -> Self {
+        let (job, row) = (JobId::new(0), Row::default());
+        Self { instance, task, prices, job, row, costs: Vec::new(), keys: Vec::new() }
+    }
+
+    /// Prices a job. Returns exactly the least that it pays to end by the priced horizon.
+    pub(super) fn price(&mut self, job: JobId, meter: &mut Meter) -> Option<u128> {
+        let (instance, tariff, horizon) = (self.instance, &self.prices.tariff, self.prices.horizon);
+        self.job = job;
+        let work = self.row.load(instance, job, self.task.horizon);
+        meter.spend(work + vector_work(self.row.ends.len()));
+        let due = instance.latest_end(job, self.task.horizon);
+        let least = self.fill_costs(tariff.rough_rates(due));
+        if least == f32::INFINITY {
+            return None;
+        }
+        let (rates, mut bill) = (tariff.rates(due), u128::MAX);
+        run_on_best(Below(&self.costs, least * (1.0 + ROUNDING) + 0.5, |place: usize| {
+            if self.row.ends[place] <= horizon {
+                let Entry { pool, ticks, .. } = self.entry(place);
+                bill = bill.min(u128::from(rates[pool as usize]) * u128::from(ticks));
+            }
+        }));
+        if horizon < self.task.horizon {
+            self.charge_overruns(least);
+        }
+        Some(bill)
+    }
+
+    /// Returns the least cost of a place that ends by the priced horizon.
+    fn fill_costs(&mut self, rates: &[f32]) -> f32 {
+        let (row, costs, horizon) = (&self.row, &mut self.costs, self.prices.horizon);
+        costs.resize(row.times.len().div_ceil(WIDTH), [0.0; WIDTH]);
+        if let Some(last) = costs.last_mut() {
+            *last = [f32::INFINITY; WIDTH];
+        }
+        let costs = costs.as_flattened_mut();
+        for ((cost, &time), &pool) in costs.iter_mut().zip(&row.times).zip(&row.pools) {
+            *cost = time * rates[pool as usize];
+        }
+        on_best(
+            #[inline(always)]
+            || {
+                if row.pools.is_empty() {
+                    for ((cost, &time), &rate) in costs.iter_mut().zip(&row.times).zip(rates) {
+                        *cost = if time < f32::INFINITY { time * rate } else { time };
+                    }
+                }
+                // Floats of one sign order as their bits do.
+                let never = f32::INFINITY.to_bits();
+                let priced = costs.iter().zip(&row.ends).map(|(cost, &end)| {
+                    let is_priced = (end <= horizon) as u32;
+                    cost.to_bits() | is_priced.wrapping_sub(1)
+                });
+                f32::from_bits(priced.fold(never, u32::min))
+            },
+        )
+    }
+
+    /// The prices did not count on places that end after their horizon, so these may look far too cheap.
+    fn charge_overruns(&mut self, least: f32) {
+        let (row, costs, horizon) = (&self.row, &mut self.costs, self.prices.horizon);
+        let rate = OVERRUN_COST * least / horizon.max(1) as f32;
+        on_best(
+            #[inline(always)]
+            || {
+                for (cost, &end) in costs.as_flattened_mut().iter_mut().zip(&row.ends) {
+                    let overrun = (end.saturating_sub(horizon) as i64).max(0) as f32;
+                    *cost = if *cost > least { *cost } else { least } + rate * overrun;
+                }
+            },
+        );
+    }
+
+    #[inline(always)]
+    fn entry(&self, place: usize) -> Entry {
+        let pool = self.row.pool(place);
+        let ticks = self.instance.ticks_on(self.job, pool as usize);
+        Entry { pool, cost: self.costs.as_flattened()[place], ticks }
+    }
+
+    /// Every pool in which the job fits, and that costs less than `limit`.
+    pub(super) fn for_each_below(&self, limit: f32, mut visit: impl FnMut(Entry)) {
+        run_on_best(Below(&self.costs, limit, |place| visit(self.entry(place))));
+    }
+
+    /// The cheapest pools, at most `WIDTH` of them, roughly cheapest first.
+    pub(super) fn cheapest(
+        &mut self,
+        count: usize,
+        blur: &Blur,
+        random: &mut Random,
+    ) -> impl ExactSizeIterator<Item = Entry> {
+        let (factors, keys) = (blur.draw(self.costs.len(), random), &mut self.keys);
+        run_on_best(Cheapest { costs: &self.costs, factors, count, keys });
+        if keys.len() > 2 * WIDTH {
+            keys.select_nth_unstable(count);
+            keys.truncate(count);
+        }
+        keys.sort_unstable();
+        self.keys.iter().take(count).map(|&key| self.entry(key as u32 as usize))
+    }
+}
+
+/// Visits the places whose cost is below a limit.
+struct Below<'a, F>(&'a [[f32; WIDTH]], f32, F);
+
+impl<F: FnMut(usize)> Loop for Below<'_, F> {
+    #[inline(always)]
+    fn run(mut self, vectors: impl Vectors) {
+        for (at, &block) in self.0.iter().enumerate() {
+            places(vectors.below(block, self.1)).for_each(|place| self.2(at * WIDTH + place));
+        }
+    }
+}
+
+/// Lists a few more than the `count` cheapest places, each after its blurred cost.
+struct Cheapest<'a> {
+    costs: &'a [[f32; WIDTH]],
+    factors: &'a [[f32; WIDTH]],
+    count: usize,
+    keys: &'a mut Vec<u64>,
+}
+
+impl Loop for Cheapest<'_> {
+    #[inline(always)]
+    fn run(self, vectors: impl Vectors) {
+        let blocks = self.costs.iter().zip(self.factors).map(
+            #[inline(always)]
+            |(costs, factors)| {
+                let mut blurred = *costs;
+                blurred.iter_mut().zip(factors).for_each(|(cost, factor)| *cost *= factor);
+                blurred
+            },
+        );
+        // So many columns of the blocks have a cost within the limit, and so at least so many places.
+        let mut minima = [f32::INFINITY; WIDTH];
+        for block in blocks.clone() {
+            for (least, cost) in minima.iter_mut().zip(block) {
+                *least = if cost < *least { cost } else { *least };
+            }
+        }
+        let mut limit = 0;
+        for least in minima {
+            let is_among = (vectors.below(minima, least).count_ones() as usize) < self.count;
+            limit = limit.max(least.to_bits() * u32::from(is_among));
+        }
+        self.keys.clear();
+        for (at, block) in blocks.enumerate() {
+            for place in places(vectors.below(block, f32::from_bits(limit).next_up())) {
+                let key = u64::from(block[place].to_bits()) << 32 | (at * WIDTH + place) as u64;
+                self.keys.push(key);
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn places(mut bits: u32) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let place = (bits != 0).then_some(bits.trailing_zeros() as usize % WIDTH);
+        bits &= bits.wrapping_sub(1);
+        place
+    })
+}
