@@ -30,6 +30,16 @@ pub(crate) fn gcd(mut a: u128, mut b: u128) -> u128 {
     a
 }
 
+/// Appends the digits that start the text to the number, which may wrap, and returns the rest.
+#[inline]
+fn append_digits<'t>(number: &mut u64, mut text: &'t [u8]) -> &'t [u8] {
+    while let [byte @ b'0'..=b'9', rest @ ..] = text {
+        *number = number.wrapping_mul(10).wrapping_add(u64::from(byte - b'0'));
+        text = rest;
+    }
+    text
+}
+
 /// Why a text is not a number that can be used.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum BadNumber {
@@ -87,19 +97,27 @@ impl Decimal {
     /// Reads digits with an optional sign, point and exponent.
     #[inline]
     pub(crate) fn parse(text: &[u8]) -> Result<Self, BadNumber> {
-        // Nearly every number is short and plain, and a large matrix has millions.
-        if !(1..=usize::from(MAX_PLACES) + 1).contains(&text.len()) {
-            return Self::parse_any(text);
+        match Self::leading(text) {
+            Some((number, [])) => Ok(number),
+            _ => Self::parse_any(text),
         }
-        let (mut digits, mut point) = (0, None);
-        for (at, &byte) in text.iter().enumerate() {
-            match byte {
-                b'0'..=b'9' => digits = digits * 10 + u64::from(byte - b'0'),
-                b'.' if point.is_none() && at > 0 => point = Some(at),
-                _ => return Self::parse_any(text),
+    }
+
+    /// The short, plain number that the text starts with, and what follows it. Nearly every number
+    /// is one, and a large matrix has millions, so this finds its end and its value in one pass.
+    #[inline]
+    pub(crate) fn leading(text: &[u8]) -> Option<(Self, &[u8])> {
+        let mut digits = 0;
+        let (rest, places) = match append_digits(&mut digits, text) {
+            rest if rest.len() == text.len() => return None,
+            [b'.', fraction @ ..] => {
+                let rest = append_digits(&mut digits, fraction);
+                (rest, fraction.len() - rest.len())
             }
-        }
-        Ok(Self::new(digits, point.map_or(0, |at| (text.len() - 1 - at) as u8)))
+            rest => (rest, 0),
+        };
+        let has_not_wrapped = text.len() - rest.len() <= usize::from(MAX_PLACES) + 1;
+        has_not_wrapped.then(|| (Self::new(digits, places as u8), rest))
     }
 
     #[cold]

@@ -83,7 +83,12 @@ pub(super) fn read(source: Source<'_>, machines: Option<usize>) -> Result<Draft>
 #[inline]
 fn add_line(draft: &mut Draft, line: &[u8]) -> Result<()> {
     const HEADER_NUMBERS: usize = 3;
-    for word in words(line) {
+    let mut rest = line;
+    while let Some((duration, after @ ([] | [b' ' | b'\t', ..]))) = Decimal::leading(rest) {
+        draft.cells.push(Some(duration));
+        rest = after.trim_ascii_start();
+    }
+    for word in words(rest) {
         match Decimal::parse(word) {
             Ok(duration) => draft.cells.push(Some(duration)),
             Err(_) if word.starts_with(b"#") || word.starts_with(b"```") => break,

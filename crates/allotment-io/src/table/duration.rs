@@ -14,11 +14,18 @@ impl Unit {
     const HOUR: Self = Self(60 * Self::MINUTE.0);
 
     pub(crate) fn named(name: &str) -> Option<Self> {
-        // A lone capital M may be months or millions.
-        Some(match if name == "M" { return None } else { name.to_lowercase() }.as_str() {
-            "ns" | "nanosecond" | "nanoseconds" => Self(1),
-            "us" | "µs" | "μs" | "microsecond" | "microseconds" => Self(1_000),
-            "ms" | "msec" | "millisecond" | "milliseconds" => Self(1_000_000),
+        let mut buffer = [0; "milliseconds".len()];
+        let lower = buffer.get_mut(..name.len())?;
+        lower.copy_from_slice(name.as_bytes());
+        lower.make_ascii_lowercase();
+        Some(match str::from_utf8(lower).ok()? {
+            // A lone capital M may be months or millions.
+            _ if name == "M" => return None,
+            "ns" | "nsec" | "nanos" | "nanosecond" | "nanoseconds" => Self(1),
+            "us" | "µs" | "μs" | "usec" | "micros" | "microsecond" | "microseconds" => {
+                Self(1_000)
+            }
+            "ms" | "msec" | "msecs" | "millis" | "millisecond" | "milliseconds" => Self(1_000_000),
             "s" | "sec" | "secs" | "second" | "seconds" => Self::SECOND,
             "m" | "min" | "mins" | "minute" | "minutes" => Self::MINUTE,
             "h" | "hr" | "hrs" | "hour" | "hours" => Self::HOUR,
@@ -46,6 +53,13 @@ impl Units {
 impl Notation {
     #[inline]
     pub(crate) fn decimal(&mut self, text: &str) -> Result<Decimal, BadNumber> {
+        match Decimal::leading(text.as_bytes()) {
+            Some((number, [])) if self.reads_as_written(text) => Ok(number),
+            _ => self.any_decimal(text),
+        }
+    }
+
+    fn any_decimal(&mut self, text: &str) -> Result<Decimal, BadNumber> {
         if text.len() > MAX_NUMBER_LENGTH && text.starts_with(|c: char| c.is_ascii_digit()) {
             return Err(BadNumber::TooLong);
         }
@@ -55,6 +69,18 @@ impl Notation {
     /// An exact time.
     #[inline]
     pub(crate) fn time(&mut self, text: &str, units: Units) -> Result<Decimal, BadNumber> {
+        if let Some((amount, rest)) = Decimal::leading(text.as_bytes()) {
+            let (number, name) = text.split_at(text.len() - rest.len());
+            let unit =
+                if name.is_empty() { Some(units.bare) } else { Unit::named(name.trim_start()) };
+            if let Some(unit) = unit.filter(|_| self.reads_as_written(number)) {
+                return if unit == units.wanted {
+                    Ok(amount)
+                } else {
+                    sum(&[(amount, unit)], units.wanted)
+                };
+            }
+        }
         match self.decimal(text) {
             Ok(bare) if units.bare != units.wanted => sum(&[(bare, units.bare)], units.wanted),
             Err(BadNumber::Malformed) => sum(&self.parts(text)?, units.wanted),

@@ -60,6 +60,12 @@ impl Notation {
         self.rewritten(text).map_or(Cow::Borrowed(text), Cow::Owned)
     }
 
+    /// Takes in digits with at most one point, and tells whether they mean just that.
+    #[inline]
+    pub(crate) fn reads_as_written(&mut self, number: &str) -> bool {
+        !number.bytes().rev().any(|byte| byte == b'.') || self.is_decimal(POINT, number)
+    }
+
     fn rewritten(&mut self, text: &str) -> Option<String> {
         let sign = if text.starts_with(['-', '\u{2212}']) { "-" } else { "" };
         let unsigned = text.strip_prefix(['+', '-', '\u{2212}']).unwrap_or(text);

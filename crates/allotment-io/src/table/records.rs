@@ -1,6 +1,7 @@
 //! Splits lines into rows of clean cells.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use csv_core::{ReadFieldResult, ReaderBuilder};
 use unicode_normalization::{IsNormalized, UnicodeNormalization, is_nfc_quick};
@@ -17,19 +18,19 @@ use crate::text::unguarded;
 pub(crate) struct Row {
     pub(crate) line: u64,
     text: String,
-    ends: Vec<usize>,
+    /// Where each cell lies in the text.
+    spans: Vec<Range<usize>>,
 }
 
 impl Row {
     pub(crate) fn len(&self) -> usize {
-        self.ends.len()
+        self.spans.len()
     }
 
     /// The cell in this column; empty past the row's end.
     #[inline]
     pub(crate) fn get(&self, column: usize) -> &str {
-        let Some(&end) = self.ends.get(column) else { return "" };
-        &self.text[column.checked_sub(1).map_or(0, |before| self.ends[before])..end]
+        self.spans.get(column).map_or("", |span| &self.text[span.clone()])
     }
 
     pub(crate) fn cells(&self) -> impl Iterator<Item = &str> {
@@ -52,25 +53,55 @@ impl Row {
     }
 
     pub(super) fn repeats(&self, other: &Self) -> bool {
-        self.text == other.text && self.ends == other.ends
+        self.cells().eq(other.cells())
     }
 
     #[inline]
     fn push(&mut self, cell: &str) {
-        let is_padding = |c: char| c.is_whitespace() || matches!(c, '\0' | '\u{200b}' | '\u{feff}');
-        let cell = unguarded(cell.trim_matches(is_padding));
+        let (start, cell) = (self.text.len(), unguarded(cell.trim_matches(is_padding)));
         // No letter before the combining accents is changed by composing.
         if cell.bytes().all(|byte| byte < 0xcc) || is_nfc_quick(cell.chars()) == IsNormalized::Yes {
             self.text.push_str(cell)
         } else {
             self.text.extend(cell.nfc())
         }
-        self.ends.push(self.text.len());
+        self.spans.push(start..self.text.len());
     }
+
+    /// Fills the empty row from a line that [`as_plain`] accepts, with one copy for all its cells.
+    fn split_plain(&mut self, line: &str, separator: u8) -> Result<()> {
+        self.text.push_str(line);
+        let (bytes, mut from) = (line.as_bytes(), 0);
+        for until in memchr::memchr_iter(separator, bytes).chain([bytes.len()]) {
+            let (mut start, mut end) = (from, until);
+            while start < end && is_padding(bytes[start].into()) {
+                start += 1;
+            }
+            while start < end && is_padding(bytes[end - 1].into()) {
+                end -= 1;
+            }
+            self.spans.push(start..end);
+            limits::ensure(self.len(), MAX_COLUMNS, "columns")?;
+            from = until + 1;
+        }
+        Ok(())
+    }
+}
+
+#[inline]
+fn is_padding(letter: char) -> bool {
+    letter.is_whitespace() || matches!(letter, '\0' | '\u{200b}' | '\u{feff}')
+}
+
+/// The line, if no cell of it needs unquoting, decoding or composing.
+fn as_plain(line: &[u8]) -> Option<&str> {
+    let is_plain = line.is_ascii() && memchr::memchr2(b'"', b'\'', line).is_none();
+    str::from_utf8(line).ok().filter(|_| is_plain)
 }
 
 pub(super) struct Records<'a> {
     lines: Lines<'a>,
+    separator: u8,
     splitter: Splitter,
     rows: usize,
     cells: usize,
@@ -80,9 +111,10 @@ impl<'a> Records<'a> {
     /// Without a separator, each line is one cell.
     pub(super) fn new(source: Source<'a>, separator: Option<u8>) -> Self {
         const UNIT_SEPARATOR: u8 = 0x1f;
-        let parser = ReaderBuilder::new().delimiter(separator.unwrap_or(UNIT_SEPARATOR)).build();
+        let separator = separator.unwrap_or(UNIT_SEPARATOR);
+        let parser = ReaderBuilder::new().delimiter(separator).build();
         let splitter = Splitter { parser, cell: Vec::new(), used: 0, legacy_line: None };
-        Self { lines: Lines::new(source), splitter, rows: 0, cells: 0 }
+        Self { lines: Lines::new(source), separator, splitter, rows: 0, cells: 0 }
     }
 
     /// The first line that is not UTF-8.
@@ -93,8 +125,8 @@ impl<'a> Records<'a> {
     /// Fills the row with the next record that is not empty; false at the end.
     pub(super) fn next(&mut self, row: &mut Row) -> Result<bool> {
         while self.next_record(row).map_err(|error| error.on_line(row.line))? {
-            let is_fence = row.text.starts_with("```") && row.len() == 1;
-            if !row.text.is_empty() && !is_fence {
+            let is_fence = row.len() == 1 && row.get(0).starts_with("```");
+            if row.width() > 0 && !is_fence {
                 return Ok(true);
             }
         }
@@ -103,7 +135,7 @@ impl<'a> Records<'a> {
 
     fn next_record(&mut self, row: &mut Row) -> Result<bool> {
         row.text.clear();
-        row.ends.clear();
+        row.spans.clear();
         let mut open = false;
         while let Some((number, line)) = self.lines.next()? {
             if !open {
@@ -112,8 +144,12 @@ impl<'a> Records<'a> {
             // Empty rows and unused columns count too, so that no file takes long to refuse.
             self.rows += 1;
             limits::ensure(self.rows, 2 * MAX_JOBS, "lines in a table")?;
-            self.splitter.feed(line, row)?;
-            open = !self.splitter.feed(b"\n", row)?;
+            if let Some(line) = as_plain(line).filter(|_| !open) {
+                row.split_plain(line, self.separator)?;
+            } else {
+                self.splitter.feed(line, row)?;
+                open = !self.splitter.feed(b"\n", row)?;
+            }
             if !open {
                 self.cells += row.len();
                 limits::ensure(self.cells, 2 * MAX_CELLS, "cells in a table")?;

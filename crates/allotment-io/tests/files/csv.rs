@@ -106,3 +106,13 @@ fn faults_and_doubts_are_named() {
     }
     assert_refused(try_read("job,duration\na,1\n", None), "--machines N");
 }
+
+#[test]
+fn quotes_change_no_cell() {
+    let cells = [" 7 ", "\x0b0.50\0", "1.5 MS", "25e-1", "1.250s", "2."];
+    let expected = ["7", "0.5", "0.0015", "2.5", "1.25", "2"];
+    let quoted = cells.map(|cell| format!("\"{cell}\""));
+    for cells in [cells, quoted.each_ref().map(String::as_str)] {
+        assert_eq!(durations("duration", ',', &cells).unwrap(), expected);
+    }
+}

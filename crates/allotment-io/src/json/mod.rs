@@ -1,8 +1,10 @@
 //! What the JSON formats share: exact numbers, lists read an entry at a time, errors with a key.
 
+mod write;
+
 use std::cell::{Cell, RefCell};
 use std::fmt;
-use std::io::{self, BufReader, Read, Write};
+use std::io::{self, BufReader, Read};
 use std::marker::PhantomData;
 
 use serde::de::value::MapAccessDeserializer;
@@ -14,7 +16,9 @@ use crate::decimal::{BadNumber, Decimal};
 use crate::error::{Error, Result};
 use crate::limits::{self, MAX_LINE_BYTES};
 use crate::source::Source;
-use crate::text::{quoted, steers};
+use crate::text::quoted;
+
+pub(crate) use write::{OrNull, Text, write_entries, write_list};
 
 /// The version of the formats that this crate reads and writes.
 pub(crate) const VERSION: u64 = 1;
@@ -50,13 +54,26 @@ impl Raw {
             let found = quoted(self.text());
             return Err(Error::new(format!("{key}: expected a list of numbers, found {found}")));
         };
-        // The text is valid JSON, so a comma that is no separator follows the start of a bad item.
-        for (at, item) in inside.split_terminator(',').map(str::trim_ascii).enumerate() {
-            let value = (item != "null").then(|| number(item)).transpose();
+        let (mut rest, mut at) = (inside, 0);
+        while !rest.is_empty() {
+            let (value, after) = first_item(rest);
             value.and_then(&mut take).map_err(|error| under(&format!("{key}[{at}]"), error))?;
+            (rest, at) = (after.trim_ascii_start(), at + 1);
         }
         Ok(())
     }
+}
+
+/// The number or null that starts a list's items, and the text after its comma.
+#[inline]
+fn first_item(items: &str) -> (Result<Option<Decimal>>, &str) {
+    if let Some((number, [b',', after @ ..])) = Decimal::leading(items.as_bytes()) {
+        return (Ok(Some(number)), &items[items.len() - after.len()..]);
+    }
+    // The text is valid JSON, so a comma that is no separator follows the start of a bad item.
+    let (item, after) = items.split_once(',').unwrap_or((items, ""));
+    let item = item.trim_ascii_end();
+    ((item != "null").then(|| number(item)).transpose(), after)
 }
 
 #[inline]
@@ -267,67 +284,4 @@ fn explain(error: serde_json::Error, position: &Position) -> Error {
     }
     let message = if place.is_empty() { cause } else { format!("{place}: {cause}") };
     Error::at(line.max(1) as u64, &message[..message.floor_char_boundary(SHOWN)])
-}
-
-/// Shows text as a JSON string that is also safe on a terminal.
-pub(crate) struct Text<'a>(pub(crate) &'a str);
-
-impl fmt::Display for Text<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("\"")?;
-        let mut written = 0;
-        for (at, letter) in self.0.char_indices() {
-            if steers(letter) {
-                write!(f, "{}\\u{:04x}", &self.0[written..at], u32::from(letter))?;
-                written = at + letter.len_utf8();
-            } else if matches!(letter, '"' | '\\') {
-                write!(f, "{}\\", &self.0[written..at])?;
-                written = at;
-            }
-        }
-        f.write_str(&self.0[written..])?;
-        f.write_str("\"")
-    }
-}
-
-/// Shows a value, or `null`.
-pub(crate) struct OrNull<T>(pub(crate) Option<T>);
-
-impl<T: fmt::Display> fmt::Display for OrNull<T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.0 {
-            Some(value) => value.fmt(f),
-            None => f.write_str("null"),
-        }
-    }
-}
-
-/// Writes a key of the top object, after another, whose value is a list with an entry on each line.
-pub(crate) fn write_entries<W: Write, T>(
-    output: &mut W,
-    key: &str,
-    entries: impl IntoIterator<Item = T>,
-    mut write: impl FnMut(&mut W, T) -> io::Result<()>,
-) -> io::Result<()> {
-    write!(output, ",\n  \"{key}\": [")?;
-    let mut first = true;
-    for entry in entries {
-        output.write_all(if first { b"\n    " } else { b",\n    " })?;
-        write(output, entry)?;
-        first = false;
-    }
-    output.write_all(if first { b"]" } else { b"\n  ]" })
-}
-
-/// Writes a list on one line.
-pub(crate) fn write_list<T: fmt::Display>(
-    output: &mut impl Write,
-    items: impl IntoIterator<Item = T>,
-) -> io::Result<()> {
-    output.write_all(b"[")?;
-    for (at, item) in items.into_iter().enumerate() {
-        output.write_all(if at == 0 { b"" } else { b", " })?;
-        write!(output, "{item}")?;
-    }
-    output.write_all(b"]")
 }
