@@ -1,80 +1,13 @@
 //! A table with a row for each job, and either one duration or a column for each machine.
 
 use super::draft::{Draft, MachineDraft};
+use super::roles::{JOB_KEYS, Role, header_score, role, unit_of};
 use crate::decimal::Decimal;
 use crate::error::{Error, Result};
-use crate::names::Names;
 use crate::source::Source;
-use crate::table::heading::{self, key_and_unit};
-use crate::table::{Row, Table, Unit, Units, best_row, total_error};
-use crate::text::quoted;
-
-/// The names of the column of jobs. Of several, the first in this list counts.
-const JOB_KEYS: [&str; 10] =
-    ["job", "jobname", "jobs", "task", "taskname", "test", "name", "jobid", "taskid", "id"];
-
-#[derive(Clone, Copy, PartialEq)]
-enum Role {
-    Job,
-    Duration,
-    Deadline,
-    Weight,
-    /// Not part of the model, and no machine either.
-    Unused,
-    /// Close to the name of this column.
-    Misspelt(&'static str),
-    Machine,
-}
-
-fn role(name: &str) -> Role {
-    let key = key_and_unit(name).0;
-    let is_near = |known: &&str| {
-        key.len() <= known.len() + 1
-            && key.get(..1) == known.get(..1)
-            && !key.ends_with(|c: char| c.is_ascii_digit())
-            && strsim::osa_distance(&key, known) == 1
-    };
-    match key.as_str() {
-        _ if JOB_KEYS.contains(&heading::key(name).as_str()) => Role::Job,
-        "duration" | "durations" | "time" | "runtime" | "seconds" | "work" => Role::Duration,
-        "deadline" | "deadlines" | "due" | "duedate" => Role::Deadline,
-        "weight" | "weights" => Role::Weight,
-        "priority" | "release" | "arrival" | "start" | "index" | "total" => Role::Unused,
-        _ => {
-            let near = ["duration", "deadline", "weight"].into_iter().find(is_near);
-            near.map_or(Role::Machine, Role::Misspelt)
-        }
-    }
-}
-
-/// Refuses machine names that would not be read back from a header.
-pub(super) fn check_machine_columns(names: &Names) -> Result<()> {
-    let is_misread = |name: &&str| {
-        role(name) != Role::Machine || heading::is_for_notes(name) || unit_of(name).is_some()
-    };
-    match names.iter().find(is_misread) {
-        Some(name) => Err(Error::new(format!(
-            "a column {} would not be read as a machine; rename it, or write JSON",
-            quoted(name)
-        ))),
-        None if names.len() == 0 => Err(Error::new("a table needs a machine; write JSON")),
-        None => Ok(()),
-    }
-}
-
-/// The unit in a column's name. A machine's must be in brackets: `node-h` is only a name.
-fn unit_of(name: &str) -> Option<Unit> {
-    let unit =
-        key_and_unit(name).1.or(name.eq_ignore_ascii_case("seconds").then_some(Unit::SECOND));
-    unit.filter(|_| role(name) != Role::Machine || name.ends_with([')', ']']))
-}
-
-fn header_score(row: &Row) -> usize {
-    let roles: Vec<_> = row.filled().map(role).collect();
-    let known = roles.iter().filter(|&&role| role != Role::Machine).count();
-    // Of two rows that name jobs, the wordier is the header and the other a line such as `Name,Q3`.
-    if roles.len() > 1 && roles.contains(&Role::Job) { known + row.words() } else { 0 }
-}
+use crate::table::heading;
+use crate::table::{Row, Table, Unit, Units, best_row, is_numeric, total_error};
+use crate::text::{listed, quoted};
 
 struct Columns {
     job: usize,
@@ -95,10 +28,16 @@ pub(super) fn read(source: Source<'_>, machines: Option<usize>) -> Result<Draft>
     };
     let mut draft = Draft::default();
     let columns = Columns::of(&mut table, &header).map_err(|error| error.on_line(header.line))?;
+    let mut names = columns.durations.iter().map(|&(column, _)| header.get(column));
     let added = if columns.one_duration {
         draft.identical_machines(machines)
+    } else if let Some(asked) = machines.filter(|&asked| asked != names.len()) {
+        Err(Error::new(format!(
+            "--machines is {asked}, but the table has a column for each machine: {}; leave out \
+             --machines, or call the one column of times `duration`",
+            listed(names)
+        )))
     } else {
-        let mut names = columns.durations.iter().map(|&(column, _)| header.get(column));
         names.try_for_each(|name| draft.add_machine(name, MachineDraft::PLAIN))
     };
     added.map_err(|error| error.on_line(header.line))?;
@@ -124,12 +63,7 @@ pub(super) fn read(source: Source<'_>, machines: Option<usize>) -> Result<Draft>
 impl Columns {
     fn of(table: &mut Table<'_>, header: &Row) -> Result<Self> {
         let roles: Vec<_> = header.cells().take(header.width()).map(role).collect();
-        for (name, role) in header.cells().zip(&roles) {
-            if let Role::Misspelt(known) = role {
-                let name = quoted(name);
-                return Err(Error::new(format!("unknown column {name}; did you mean `{known}`?")));
-            }
-        }
+        refuse_near_misses(table, header, &roles)?;
         let keys: Vec<_> = header.cells().map(heading::key).collect();
         let job_key = JOB_KEYS.into_iter().find(|&key| keys.iter().any(|other| other == key));
         let job = table.named_column(job_key.unwrap_or("job"))?;
@@ -170,6 +104,23 @@ impl Columns {
         draft.add_job(table.text(self.job)?, size, deadline, weight)?;
         Ok(sum)
     }
+}
+
+/// A deadline or a weight under another name would pass for a machine, or be lost.
+fn refuse_near_misses(table: &Table<'_>, header: &Row, roles: &[Role]) -> Result<()> {
+    let has_numbers = |column| table.preview().iter().any(|row| is_numeric(row.get(column)));
+    let missing =
+        ["deadline", "weight"].map(|known| (!roles.contains(&role(known))).then_some(known));
+    for (column, &role) in roles.iter().enumerate() {
+        let known = match role {
+            Role::Misspelt(known) => known,
+            Role::Mentions(known) if missing.contains(&Some(known)) && has_numbers(column) => known,
+            _ => continue,
+        };
+        let name = quoted(header.get(column));
+        return Err(Error::new(format!("unknown column {name}; did you mean `{known}`?")));
+    }
+    Ok(())
 }
 
 /// Times stay in the header's unit if it names just one, and otherwise become seconds.

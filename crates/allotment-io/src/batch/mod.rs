@@ -6,6 +6,7 @@ mod draft;
 mod etc;
 mod json;
 mod junit;
+mod roles;
 mod scaling;
 mod write;
 
@@ -82,7 +83,7 @@ impl Batch {
         };
         match machines {
             Some(asked) if asked != draft.machine_count() => Err(Error::new(format!(
-                "the file has {} machines, but {asked} were asked for; leave out --machines",
+                "--machines is {asked}, but the file has {}; leave out --machines",
                 draft.machine_count()
             ))),
             _ => draft.finish(),

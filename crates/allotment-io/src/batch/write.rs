@@ -70,7 +70,7 @@ impl Batch {
     pub fn write_csv(&self, output: impl Write) -> Result<()> {
         let (mut output, problem) = (BufWriter::new(output), &self.problem);
         self.refuse_special_machines("a CSV table")?;
-        super::csv::check_machine_columns(&self.legend.machines)?;
+        super::roles::check_machine_columns(&self.legend.machines)?;
         let has_weights = problem.job_ids().any(|job| self.written_weight(job).is_some());
         output.write_all(b"job")?;
         output.write_all(if problem.has_deadlines() { b",deadline" } else { b"" })?;

@@ -49,10 +49,10 @@ impl Table<'_> {
             let is_text = cells.clone().nth(1).is_some()
                 && !cells.clone().any(|cell| is_numeric(cell) || also(cell));
             let is_notes = heading::is_for_notes(name) && !cells.clone().any(is_numeric);
-            if is_text && !name.is_empty() && !heading::is_for_notes(name) {
+            if is_text && !heading::is_nameless(name) && !heading::is_for_notes(name) {
                 self.text_columns.push(column);
             }
-            let keep = !(name.is_empty() || is_text || is_notes);
+            let keep = !(heading::is_nameless(name) || is_text || is_notes);
             unused.extend((!keep).then_some(column));
             keep
         });
