@@ -167,6 +167,13 @@ fn headless_shape(
     match (asked, KNOWN_SHAPES.iter().find(|(jobs, machines)| jobs * machines == count)) {
         _ if has_rows => Ok((count / width, width)),
         (Some(machines), _) if machines > 0 && count.is_multiple_of(machines) => {
+            if machines > 1 {
+                draft.warnings.push(format!(
+                    "the file has no header, so its {count} durations are read as a matrix of {} by \
+                     {machines}. For one duration a job, use a table with the header `job,duration`",
+                    count / machines
+                ));
+            }
             Ok((count / machines, machines))
         }
         (Some(machines), _) => Err(Error::new(format!(

@@ -132,6 +132,8 @@ impl<'a> Table<'a> {
             "; if this is a row of totals, remove it"
         } else if is_words && self.row.filled().any(|cell| cell == "-" || is_unit(cell)) {
             "; remove a row of units, and put them in the header: `duration (ms)`"
+        } else if is_date(self.row.get(column)) {
+            "; give the time from the start instead of a date, as in 90, 1.5h or 0:01:30"
         } else {
             ""
         };
@@ -181,13 +183,15 @@ impl<'a> Table<'a> {
         self.warnings.extend(self.passed_over.map(|(line, count)| {
             format!("remarks and repeated headers are passed over: {count}, from line {line}")
         }));
-        self.warnings.extend(
-            self.records
-                .legacy_line()
-                .map(|line| format!("line {line} is not UTF-8, so it is read as Windows-1252")),
-        );
+        self.warnings.extend(self.records.warnings());
         Ok(self.warnings)
     }
+}
+
+fn is_date(cell: &str) -> bool {
+    let day = cell.split([' ', 'T']).next().unwrap_or(cell);
+    let is_field = |field: &str| field.len() <= 4 && field.parse::<u16>().is_ok();
+    ['-', '/', '.'].iter().any(|&mark| day.split(mark).map(is_field).eq([true; 3]))
 }
 
 pub(crate) fn total_error(line: u64) -> Error {

@@ -105,6 +105,8 @@ pub(super) struct Records<'a> {
     splitter: Splitter,
     rows: usize,
     cells: usize,
+    /// The first and last line of the first record that may be several, joined by stray quotes.
+    joined: Option<(u64, u64)>,
 }
 
 impl<'a> Records<'a> {
@@ -114,19 +116,30 @@ impl<'a> Records<'a> {
         let separator = separator.unwrap_or(UNIT_SEPARATOR);
         let parser = ReaderBuilder::new().delimiter(separator).build();
         let splitter = Splitter { parser, cell: Vec::new(), used: 0, legacy_line: None };
-        Self { lines: Lines::new(source), separator, splitter, rows: 0, cells: 0 }
+        Self { lines: Lines::new(source), separator, splitter, rows: 0, cells: 0, joined: None }
     }
 
-    /// The first line that is not UTF-8.
-    pub(super) fn legacy_line(&self) -> Option<u64> {
-        self.splitter.legacy_line
+    /// What was doubtful in the lines so far.
+    pub(super) fn warnings(&self) -> impl Iterator<Item = String> {
+        let legacy = self
+            .splitter
+            .legacy_line
+            .map(|line| format!("line {line} is not UTF-8, so it is read as Windows-1252"));
+        let joined = self.joined.map(|(first, last)| {
+            format!("quotes join lines {first} to {last} into one row; if they are several, remove the stray ones")
+        });
+        legacy.into_iter().chain(joined)
     }
 
     /// Fills the row with the next record that is not empty; false at the end.
     pub(super) fn next(&mut self, row: &mut Row) -> Result<bool> {
         while self.next_record(row).map_err(|error| error.on_line(row.line))? {
             let is_fence = row.len() == 1 && row.get(0).starts_with("```");
-            if row.width() > 0 && !is_fence {
+            let is_rule = row.len() > 1
+                && row
+                    .filled()
+                    .all(|cell| cell.contains("---") && cell.trim_matches(['-', ':']).is_empty());
+            if row.width() > 0 && !is_fence && !is_rule {
                 return Ok(true);
             }
         }
@@ -136,7 +149,7 @@ impl<'a> Records<'a> {
     fn next_record(&mut self, row: &mut Row) -> Result<bool> {
         row.text.clear();
         row.spans.clear();
-        let mut open = false;
+        let (mut open, mut first_width) = (false, 0);
         while let Some((number, line)) = self.lines.next()? {
             if !open {
                 row.line = number;
@@ -149,6 +162,13 @@ impl<'a> Records<'a> {
             } else {
                 self.splitter.feed(line, row)?;
                 open = !self.splitter.feed(b"\n", row)?;
+                let width = || 1 + memchr::memchr_iter(self.separator, line).count();
+                if open && number == row.line {
+                    first_width = width();
+                } else if !open && row.len() > 1 && first_width >= row.len() && width() >= row.len()
+                {
+                    self.joined.get_or_insert((row.line, number));
+                }
             }
             if !open {
                 self.cells += row.len();

@@ -110,6 +110,7 @@ fn faults_and_doubts_are_named() {
         ("job,duration\na,1\n\"b,2\nc,3\n", "line 3: a quote opens here and never closes"),
         ("job,duration\n,ms\na,1\n", "remove a row of units"),
         ("job,duration\na,1\nb,2\nTotal,3\n", "line 4: this looks like a row of totals"),
+        ("job,duration,due\na,1,2024-01-02 17:00\n", "from the start instead of a date"),
         ("job,duration,time\na,1,2\n", "two columns mean the same"),
         ("job,duration (ms),deadline\na,1,2\n", "column \"deadline\" names no unit"),
         ("job,dealine,gpu\na,1,2\n", "did you mean `deadline`?"),
@@ -136,4 +137,11 @@ fn quotes_change_no_cell() {
     for cells in [cells, quoted.each_ref().map(String::as_str)] {
         assert_eq!(durations("duration", ',', &cells).unwrap(), expected);
     }
+}
+
+#[test]
+fn stray_quotes_that_join_rows_give_a_warning() {
+    let batch = read("job,gpu\n\"a,1\nb,2\n\"c,3\nd,4\n");
+    assert!(batch.warnings()[0].starts_with("quotes join lines 2 to 4"), "{:?}", batch.warnings());
+    assert!(read("job,gpu\n\"a\nb\",1\n").warnings().is_empty());
 }

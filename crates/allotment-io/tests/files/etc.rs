@@ -4,16 +4,22 @@ use crate::{assert_refused, read, rows, try_read, written};
 fn every_layout_gives_the_same_batch() {
     let batch = read("3 2\n1.5\n2\n0\n4\n5\n6.25\n");
     assert_eq!(rows(&batch), ["j0: 1.5 2", "j1: 0 4", "j2: 5 6.25"]);
-    for (file, machines) in [
-        ("3 2 0\r\n1.50\r\n2\r\n0\r\n4\r\n5\r\n625e-2", None),
-        ("3 2 2\n1.5\n2\n0\n4\n5\n6.25\n", None),
-        ("# remark\n3\t2\n1.5 2\n\n0 4\n5 6.25 # last\n", None),
-        ("1.5 2\n0 4\n5 6.25\n", None),
-        ("1.5\n2\n0\n4\n5\n6.25\n", Some(2)),
+    for file in [
+        "3 2 0\r\n1.50\r\n2\r\n0\r\n4\r\n5\r\n625e-2",
+        "3 2 2\n1.5\n2\n0\n4\n5\n6.25\n",
+        "# remark\n3\t2\n1.5 2\n\n0 4\n5 6.25 # last\n",
+        "1.5 2\n0 4\n5 6.25\n",
     ] {
-        assert_eq!(try_read(file, machines).unwrap(), batch, "{file}");
+        assert_eq!(read(file), batch, "{file}");
     }
     assert_eq!(read(written(|output| batch.write_etc(output))), batch);
+}
+
+#[test]
+fn a_bare_column_may_be_a_list_of_jobs_and_gets_a_warning() {
+    let batch = try_read("1.5\n2\n0\n4\n5\n6.25\n", Some(2)).unwrap();
+    assert_eq!(rows(&batch), ["j0: 1.5 2", "j1: 0 4", "j2: 5 6.25"]);
+    assert!(batch.warnings()[0].contains("a matrix of 3 by 2"));
 }
 
 #[test]

@@ -83,6 +83,14 @@ fn as_saved(table: &str) -> Vec<Vec<u8>> {
         format!("sep=;\n{semicolons}"),
         format!("```csv\n{table}```\n"),
         semicolons,
+        format!(
+            "|{}|",
+            table
+                .trim_end()
+                .replace(',', "|")
+                .replacen('\n', "\n---|---:\n", 1)
+                .replace('\n', "|\n|")
+        ),
         quoted,
     ];
     let binary = [
