@@ -58,6 +58,12 @@ impl Delay {
             0.0 < threshold && threshold <= MAX_MAGNITUDE,
             "--threshold: expected a delay above 0 and at most {MAX_MAGNITUDE:e}"
         );
+        let is_time =
+            self.threshold.trim().ends_with(char::is_alphabetic) || self.threshold.contains(':');
+        if is_time && !samples.has_unit() {
+            let doubt = "no unit is named, so the delays count as seconds; a header such as `delay (ms)` names one";
+            files::warn_about(&self.samples, [doubt]);
+        }
         let query = DelayQuery::new(threshold)
             .confidence(Confidence::new(self.confidence)?)
             .thinning(self.thin.unwrap_or_default());

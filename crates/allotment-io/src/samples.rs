@@ -6,7 +6,7 @@ use crate::decimal::BadNumber;
 use crate::error::{Error, Result};
 use crate::source::Source;
 use crate::swf::{self, SwfLog};
-use crate::table::heading::key_and_unit;
+use crate::table::heading::{self, key_and_unit};
 use crate::table::{Notation, Row, Table, Unit, header_with, is_numeric};
 use crate::text::{listed, quoted};
 
@@ -27,7 +27,7 @@ const KEYS: [&str; 8] =
 #[derive(Clone, Debug, PartialEq)]
 pub struct Samples {
     values: Vec<f64>,
-    unit: Unit,
+    unit: Option<Unit>,
     warnings: Vec<String>,
 }
 
@@ -52,13 +52,20 @@ impl Samples {
         &self.values
     }
 
+    /// Whether the file shows its unit. If not, [`parse_delay`](Self::parse_delay) can only assume
+    /// seconds.
+    pub fn has_unit(&self) -> bool {
+        self.unit.is_some()
+    }
+
     /// Reads a delay such as a threshold, `0.25` or `250ms`, in the unit of the values.
     ///
     /// # Errors
     /// If the text is no delay.
     pub fn parse_delay(&self, text: &str) -> Result<f64> {
         let mut notation = Notation::default();
-        let read = notation.float(text.trim(), self.unit).and_then(not_negative);
+        let read =
+            notation.float(text.trim(), self.unit.unwrap_or(Unit::SECOND)).and_then(not_negative);
         notation.settle().map_err(Error::without_line)?;
         read.map_err(|fault| Error::new(fault.describe(text)))
     }
@@ -82,7 +89,7 @@ fn from_log(source: Source<'_>) -> Result<Samples> {
     if used == 0 {
         return Err(Error::new(note));
     }
-    Ok(Samples { values, unit: Unit::SECOND, warnings: vec![note] })
+    Ok(Samples { values, unit: Some(Unit::SECOND), warnings: vec![note] })
 }
 
 fn rank(name: &str) -> Option<usize> {
@@ -106,6 +113,14 @@ fn find_header(rows: &[Row]) -> Option<(usize, usize)> {
     })
 }
 
+/// Whether the numbers in a column of this name tell rows apart, and measure nothing.
+fn only_identifies(name: &str) -> bool {
+    let last = heading::words(name).last().unwrap_or_default().to_ascii_lowercase();
+    heading::is_nameless(name)
+        || heading::is_row_number(name)
+        || matches!(last.as_str(), "id" | "timestamp" | "date")
+}
+
 fn choose_column(table: &Table<'_>) -> Result<usize> {
     let Some(header) = table.header() else {
         return match table.preview().iter().any(|row| row.width() > 1) {
@@ -119,7 +134,9 @@ fn choose_column(table: &Table<'_>) -> Result<usize> {
         return Ok(table.column(|name| rank(name) == Some(best))?.unwrap_or(0));
     }
     let has_numbers = |&at: &usize| table.preview().iter().any(|row| is_numeric(row.get(at)));
-    match (0..header.width()).filter(has_numbers).collect::<Vec<_>>()[..] {
+    let measures = |&at: &usize| !only_identifies(header.get(at));
+    match (0..header.width()).filter(measures).filter(has_numbers).collect::<Vec<_>>()[..] {
+        [] => Err(table.lacks("a column `delay`, or one that --column names")),
         [only] => Ok(only),
         ref several => {
             let names = listed(several.iter().map(|&at| header.get(at)));
@@ -141,7 +158,8 @@ fn from_table(source: Source<'_>, asked: Option<&str>) -> Result<Samples> {
     while table.advance()? {
         let value = not_negative(table.float(column, unit.unwrap_or(Unit::SECOND))?);
         values.push(value.map_err(|fault| table.bad_number(column, fault))?);
-        has_units |= table.row().get(column).ends_with(char::is_alphabetic);
+        let cell = table.row().get(column);
+        has_units = has_units || cell.ends_with(char::is_alphabetic) || cell.contains(':');
     }
     table.refuse_total()?;
     let mut warnings = table.finish()?;
@@ -151,5 +169,5 @@ fn from_table(source: Source<'_>, asked: Option<&str>) -> Result<Samples> {
     if has_units && unit.is_none() {
         warnings.push("the delays have units, so every bare number is in seconds".to_owned());
     }
-    Ok(Samples { values, unit: unit.unwrap_or(Unit::SECOND), warnings })
+    Ok(Samples { values, unit: unit.or(has_units.then_some(Unit::SECOND)), warnings })
 }

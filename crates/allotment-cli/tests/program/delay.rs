@@ -39,3 +39,18 @@ fn any_samples_can_be_drawn() {
         }
     }
 }
+
+#[test]
+fn a_threshold_with_a_unit_warns_of_delays_without_one() {
+    let folder = Folder::with(&[]);
+    for (samples, threshold, exceeded, warns) in [
+        ("100\n300", "250ms", 2, true),
+        ("100\n300", "250", 1, false),
+        ("latencyMs\n100\n300", "250ms", 1, false),
+        ("0.1s\n0.3s", "250ms", 1, false),
+    ] {
+        let (text, warnings) = folder.run(&format!("delay - --threshold {threshold}"), samples, 0);
+        assert_has(&text, &[&format!("exceeded {exceeded} at")]);
+        assert_eq!(warnings.contains("count as seconds"), warns, "{samples}");
+    }
+}

@@ -54,6 +54,7 @@ fn samples_are_the_same_however_they_are_saved() {
         "1,5\n2\n",
         "# run 7\n1.5\n2",
         "Delays\nlatency\n1,5\n2,0\n",
+        ",requestId,rtt\n0,7,1.5\n1,8,2\n",
         "a title\nhost,rtt\nx,1.5\ny,2\n",
     ] {
         assert_eq!(samples(file), [1.5, 2.0], "{file}");
@@ -73,6 +74,7 @@ fn faults_in_samples_are_named() {
         ("1\n-2\n", "line 2: expected a number of at least 0"),
         ("1\n1e999\n", "line 2: \"1e999\" is past the limit"),
         ("1,5\n2,5\n", "several columns, or decimal commas, need a header"),
+        ("id,host\n1,a\n2,b\n", "line 1: expected a column `delay`"),
         ("a,b\n1,2\n", "the delays may be in \"a\", \"b\""),
     ] {
         assert_refused(Samples::read(file.as_bytes(), None), expected);
