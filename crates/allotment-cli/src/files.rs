@@ -5,6 +5,7 @@ use std::fs;
 use std::io::{self, BufWriter, Read, Write};
 use std::path::Path;
 
+use allotment::CancelFlag;
 use allotment::io::{Batch, ReadOptions, open_input, replace_file};
 use anyhow::{Context, Result, ensure};
 use serde::Serialize;
@@ -80,7 +81,7 @@ pub(crate) fn write(
     content: impl FnOnce(&mut dyn Write) -> Result<()>,
 ) -> Result<()> {
     let (result, target) = match path.filter(|path| !is_standard(path)) {
-        Some(path) => (replace_file(path, content), path.display().to_string()),
+        Some(path) => (replace(path, content), path.display().to_string()),
         None => {
             let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
             (content(&mut out).and_then(|()| Ok(out.flush()?)), "the result".to_owned())
@@ -89,6 +90,35 @@ pub(crate) fn write(
     match result {
         Err(error) if is_closed_pipe(&error) => Ok(()),
         result => result.with_context(|| format!("cannot write {target}")),
+    }
+}
+
+/// Ctrl-C ends the program only once the unfinished file is removed.
+fn replace(path: &Path, content: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+    terminal::stoppable(|cancel| {
+        let result = replace_file(path, |out| content(&mut Stoppable { out, cancel }));
+        if cancel.is_cancelled() {
+            terminal::exit_interrupted();
+        }
+        result
+    })
+}
+
+struct Stoppable<'a> {
+    out: &'a mut dyn Write,
+    cancel: &'a CancelFlag,
+}
+
+impl Write for Stoppable<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if self.cancel.is_cancelled() {
+            return Err(io::Error::other("stopped by Ctrl-C"));
+        }
+        self.out.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.out.flush()
     }
 }
 

@@ -18,7 +18,6 @@ use std::env;
 use std::process::ExitCode;
 
 use allotment::io::terminal_safe;
-use allotment::sim::SimError;
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
 
@@ -80,9 +79,6 @@ fn main() -> ExitCode {
     match ending {
         Ok(Ending::Done) => ExitCode::SUCCESS,
         Ok(Ending::Wanting) => ExitCode::from(1),
-        Err(error) if matches!(error.downcast_ref(), Some(SimError::Cancelled)) => {
-            ExitCode::from(terminal::INTERRUPTED)
-        }
         Err(error) => {
             terminal::tell("error", format_args!("{error:#}"));
             ExitCode::from(2)

@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 use std::io::{self, Write};
+use std::sync::{Mutex, MutexGuard, Once, PoisonError};
 use std::time::Duration;
 
 use allotment::CancelFlag;
@@ -9,7 +10,7 @@ use allotment::io::terminal_safe;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 /// The customary exit status after Ctrl-C.
-pub(crate) const INTERRUPTED: u8 = 130;
+const INTERRUPTED: i32 = 130;
 
 pub(crate) fn tell(kind: &str, message: impl Display) {
     // With standard error closed there is nobody left to tell.
@@ -20,20 +21,36 @@ pub(crate) fn warn(message: impl Display) {
     tell("warning", message);
 }
 
-/// A flag that Ctrl-C sets. Once it is set, Ctrl-C ends the program.
-pub(crate) fn cancel_on_ctrl_c() -> CancelFlag {
+/// Runs work that Ctrl-C stops by a flag. With no such work left to stop, it ends the program.
+pub(crate) fn stoppable<T>(work: impl FnOnce(&CancelFlag) -> T) -> T {
+    static HANDLER: Once = Once::new();
     let flag = CancelFlag::new();
-    let shared = flag.clone();
-    let handler = move || {
-        if shared.is_cancelled() {
-            std::process::exit(INTERRUPTED.into());
+    running().push(flag.clone());
+    HANDLER.call_once(|| {
+        if let Err(error) = ctrlc::set_handler(on_ctrl_c) {
+            warn(format_args!("Ctrl-C will end the program at once: {error}"));
         }
-        shared.cancel();
-    };
-    if let Err(error) = ctrlc::set_handler(handler) {
-        warn(format_args!("Ctrl-C will end the program at once: {error}"));
+    });
+    let result = work(&flag);
+    running().pop();
+    result
+}
+
+fn running() -> MutexGuard<'static, Vec<CancelFlag>> {
+    static FLAGS: Mutex<Vec<CancelFlag>> = Mutex::new(Vec::new());
+    FLAGS.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn on_ctrl_c() {
+    let flags = running();
+    if flags.iter().all(CancelFlag::is_cancelled) {
+        exit_interrupted();
     }
-    flag
+    flags.iter().for_each(CancelFlag::cancel);
+}
+
+pub(crate) fn exit_interrupted() -> ! {
+    std::process::exit(INTERRUPTED)
 }
 
 /// A line of progress that shows on a terminal only, and leaves no trace.

@@ -191,9 +191,20 @@ impl Simulate {
         let mut comparison = None;
         let written = files::write(Some(path), |out| {
             let mut log = EventLog::new(out)?;
-            // Stopping in good order removes the unfinished log.
-            let watch = Watch::new().with_cancel(terminal::cancel_on_ctrl_c());
-            comparison = Some(compare(watch.on_event(|event| write_event(&mut log, event)))?);
+            let mut has_reader = true;
+            let watch = Watch::new().on_event(|event| {
+                match has_reader.then(|| write_event(&mut log, event)) {
+                    // The comparison is still wanted when the reader of the events has left.
+                    Some(Err(error)) if error.kind() == io::ErrorKind::BrokenPipe => {
+                        has_reader = false
+                    }
+                    Some(written) => written?,
+                    None => {}
+                }
+                Ok(())
+            });
+            comparison =
+                Some(terminal::stoppable(|cancel| compare(watch.with_cancel(cancel.clone())))?);
             Ok(log.finish()?)
         });
         // A failure of the simulation is not the file's.

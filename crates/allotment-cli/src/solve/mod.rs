@@ -8,8 +8,8 @@ use std::time::Duration;
 
 use allotment::io::{Batch, write_schedule_csv, write_schedule_json};
 use allotment::{
-    Budget, Exact, Hysteresis, ListHeuristic, Outcome, Progress, Scheduler, Solver, WarmStart,
-    run_late, verify_outcome,
+    Budget, CancelFlag, Exact, Hysteresis, ListHeuristic, Outcome, Progress, Scheduler, Solver,
+    WarmStart, run_late, verify_outcome,
 };
 use anyhow::{Context, Result, anyhow, ensure};
 use clap::{Args, ValueEnum};
@@ -103,7 +103,8 @@ impl Solve {
         self.check()?;
         let batch = files::read_batch(&self.file, self.machines)?;
         let start = self.read_warm_start(&batch)?;
-        let outcome = self.search(&batch, start).with_context(|| files::name(&self.file))?;
+        let outcome = terminal::stoppable(|cancel| self.search(&batch, start, cancel))
+            .with_context(|| files::name(&self.file))?;
         verify_outcome(batch.problem(), &outcome).map_err(|violations| {
             let first = violations.first().map(|it| it.describe(&batch)).unwrap_or_default();
             anyhow!("the verifier refused the schedule, which is a bug in allotment: {first}")
@@ -137,8 +138,13 @@ impl Solve {
         Ok(Some(WarmStart::new(plan.schedule()).with_move_cost(move_cost)))
     }
 
-    fn search(&self, batch: &Batch, start: Option<WarmStart>) -> Result<Outcome> {
-        let (problem, cancel) = (batch.problem(), terminal::cancel_on_ctrl_c());
+    fn search(
+        &self,
+        batch: &Batch,
+        start: Option<WarmStart>,
+        cancel: &CancelFlag,
+    ) -> Result<Outcome> {
+        let problem = batch.problem();
         let budget = with_progress(self.budget().with_cancel(cancel.clone()), batch);
         let solver = Solver::new().with_seed(self.seed).with_threads(self.threads);
         let mut others = schedulers(self.seed).filter(|other| other.name() != solver.name());
@@ -147,8 +153,6 @@ impl Solve {
             (None, Some(start)) => solver.solve_from(problem, &start, &budget),
             (None, None) => solver.solve(problem, &budget),
         };
-        // With no search left to stop, Ctrl-C should end the program.
-        cancel.cancel();
         if self.late == Late::Drop || outcome.schedule().is_complete() {
             return Ok(outcome);
         }

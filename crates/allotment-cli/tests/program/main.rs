@@ -5,6 +5,8 @@ mod fit;
 mod forecast;
 mod gantt;
 mod generate;
+#[cfg(unix)]
+mod interruptions;
 mod names;
 mod simulate;
 mod solve;
