@@ -55,6 +55,9 @@ fn late_jobs_run_on_request() {
     let folder = Folder::with(&[("batch.json", OVERLOADED), ("nowhere.json", &nowhere)]);
     let rows = folder.text("solve batch.json --late run --format csv", 0);
     assert!(rows.ends_with("x,a,0,0,4,placed,\ny,a,0,4,7,late,\n"), "{rows}");
+    let plan = folder.text("solve batch.json --late run --format json", 0);
+    assert_has(&plan, &[r#""lower_bound": 0, "gap": null"#]);
+    folder.run("check batch.json -", &plan, 0);
     assert_has(&folder.text("solve nowhere.json --late run", 1), &["may run on no machine"]);
 }
 

@@ -2,7 +2,7 @@
 
 use std::io::{self, BufWriter, Write};
 
-use allotment_core::{Conflict, Outcome, Placement};
+use allotment_core::{Conflict, Outcome, Placement, Ticks};
 
 use super::certificate;
 use crate::Batch;
@@ -45,7 +45,7 @@ fn write_summary(batch: &Batch, outcome: &Outcome, output: &mut impl Write) -> i
     let mut key = |key, value: &dyn std::fmt::Display| write!(output, ",\n  \"{key}\": {value}");
     key("status", &Text(&outcome.status().to_string()))?;
     key("makespan", &time.show(outcome.makespan()))?;
-    key("lower_bound", &OrNull(outcome.lower_bound().map(|bound| time.show(bound))))?;
+    key("lower_bound", &OrNull(lower_bound(outcome).map(|bound| time.show(bound))))?;
     key("gap", &OrNull(outcome.gap()))?;
     key("on_time_weight", &weight.show(outcome.schedule().on_time_weight(batch.problem())))?;
     if let Some(bound) = outcome.weight_bound() {
@@ -53,6 +53,11 @@ fn write_summary(batch: &Batch, outcome: &Outcome, output: &mut impl Write) -> i
     }
     key("stop_reason", &Text(&outcome.stop_reason().to_string().replace(' ', "_")))?;
     key("solve_seconds", &format_args!("{:.6}", outcome.elapsed().as_secs_f64()))
+}
+
+/// A reader may count on a number whenever no job is left out. With late jobs, only 0 is proved.
+fn lower_bound(outcome: &Outcome) -> Option<Ticks> {
+    outcome.lower_bound().or(outcome.schedule().unplaced().is_empty().then_some(0))
 }
 
 fn write_conflict(batch: &Batch, conflict: &Conflict, output: &mut impl Write) -> io::Result<()> {
