@@ -170,3 +170,25 @@ fn a_scheduler_that_places_nothing_ends_the_run() {
         assert_eq!(run.unwrap().figures.waiting, 2);
     }
 }
+
+#[test]
+fn a_batch_too_large_for_the_budget_is_planned_in_parts() {
+    struct Quadratic;
+    impl Scheduler for Quadratic {
+        fn name(&self) -> &str {
+            "quadratic"
+        }
+
+        fn schedule(&self, problem: &Problem, budget: &Budget) -> Result<Outcome, Refusal> {
+            let mut meter = budget.start(0);
+            if meter.spend(1000 * problem.job_count().pow(2) as u64) {
+                return Greedy.schedule(problem, budget);
+            }
+            Ok(Outcome::new(Schedule::from_lanes(problem, |_| None), &meter))
+        }
+    }
+    let simulation = replay([site([Machines::new(4)])], records(&[(0.0, 1.0); 100]));
+    let policies = Policies::new().with_scheduler(Box::new(Quadratic));
+    let run = simulation.compare(&policies, ["quadratic"]).unwrap().runs.remove(0);
+    assert_eq!((run.figures.completed, run.makespan), (100, Some(25.0)));
+}

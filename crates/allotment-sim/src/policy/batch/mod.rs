@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::{iter, mem};
 
-use allotment_core::{Budget, Schedule, Scheduler, verify};
+use allotment_core::{Budget, Outcome, Scheduler, StopReason, verify};
 
 pub use settings::Batching;
 
@@ -130,8 +130,13 @@ impl Batches {
             return Ok((batch, false));
         }
         let estimates = Estimates::new(&batch, &offers, cluster);
+        let outcome = self.schedule(&estimates, deadlines, cluster)?;
+        let placed = outcome.schedule().placed();
+        if placed.is_empty() && outcome.stop_reason() == StopReason::WorkLimit && batch.len() > 1 {
+            return Ok((self.book_halves(batch, deadlines, cluster)?, true));
+        }
         let mut places = vec![None; batch.len()];
-        for placed in self.schedule(&estimates, deadlines, cluster)?.placed() {
+        for placed in placed {
             let (job, offer) = (placed.job.index(), &offers[placed.machine.index()]);
             places[job] = Some((offer, estimates.time(job, offer)));
         }
@@ -158,15 +163,36 @@ impl Batches {
         Ok((left, true))
     }
 
-    fn schedule(&self, times: &Estimates<'_>, deadlines: bool, at: &Cluster) -> Checked<Schedule> {
+    /// A scheduler's cost for each job may grow with the batch, and its budget does not. Without
+    /// this, a backlog that is once too long to plan would never shrink.
+    fn book_halves(
+        &mut self,
+        mut batch: Vec<Waiting>,
+        deadlines: bool,
+        cluster: &mut Cluster,
+    ) -> Checked<Vec<Waiting>> {
+        let (later, mut left) = (batch.split_off(batch.len() / 2), Vec::new());
+        for half in [batch, later] {
+            match self.book(half, deadlines, cluster)? {
+                (unplaced, true) => left.extend(unplaced),
+                (unplanned, false) => {
+                    self.pending.extend(unplanned.into_iter().map(|it| (it.job.order(), it)))
+                }
+            }
+        }
+        Ok(left)
+    }
+
+    fn schedule(&self, times: &Estimates<'_>, deadlines: bool, at: &Cluster) -> Checked<Outcome> {
         let problem = times.problem(self.tick, deadlines).map_err(|error| at.error(error))?;
         let work = self.settings.work_per_job * problem.job_count() as u64;
         let outcome =
             self.scheduler.schedule(&problem, &Budget::work(work).with_cancel(at.cancel.clone()));
-        let schedule = outcome.map_err(|refusal| at.error(refusal))?.into_schedule();
-        match verify(&problem, &schedule).err().as_ref().and_then(|broken| broken.first()) {
+        let outcome = outcome.map_err(|refusal| at.error(refusal))?;
+        match verify(&problem, outcome.schedule()).err().as_ref().and_then(|broken| broken.first())
+        {
             Some(violation) => Err(at.error(format_args!("its plan is invalid: {violation}"))),
-            None => Ok(schedule),
+            None => Ok(outcome),
         }
     }
 }
