@@ -52,4 +52,4 @@ pub use samples::Samples;
 pub use schedule::{Verdict, WarmStart, check_schedule, write_schedule_csv, write_schedule_json};
 pub use source::{open_input, read_text};
 pub use swf::{SwfJob, SwfLog};
-pub use text::{csv_cell, svg_text, terminal_safe};
+pub use text::{svg_text, terminal_safe};

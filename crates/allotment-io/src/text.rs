@@ -40,11 +40,7 @@ pub fn svg_text(text: &str) -> Cow<'_, str> {
 
 /// The text as one cell of a CSV file: [`terminal_safe`], quoted where needed, and behind an
 /// apostrophe if a spreadsheet would run it as a formula. This crate's readers drop that apostrophe.
-///
-/// ```
-/// assert_eq!(allotment_io::csv_cell("=SUM(A1,A2)"), r#""'=SUM(A1,A2)""#);
-/// ```
-pub fn csv_cell(text: &str) -> Cow<'_, str> {
+pub(crate) fn csv_cell(text: &str) -> Cow<'_, str> {
     let mut cell = terminal_safe(text);
     if needs_guard(&cell) {
         cell.to_mut().insert(0, '\'');

@@ -50,6 +50,4 @@ pub use limits::{
     MAX_PLAYERS,
 };
 pub use regression::{Classifier, FitReport, Regression, Separation};
-#[cfg(feature = "serde")]
-pub use saved::FORMAT_VERSION;
 pub use warning::Warning;

@@ -4,7 +4,7 @@ use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize};
 
 /// The version of the format in which models are saved. Later versions are refused on loading.
-pub const FORMAT_VERSION: u32 = 1;
+const FORMAT_VERSION: u32 = 1;
 
 /// Checked as soon as it is read, so that a later format is not reported as a damaged file.
 #[derive(Serialize)]

@@ -4,7 +4,7 @@
 mod common;
 
 use allotment_logistic::{
-    Backtest, Classifier, FORMAT_VERSION, ForecastOptions, Forecaster, KindForecaster, Regression,
+    Backtest, Classifier, ForecastOptions, Forecaster, KindForecaster, Regression,
 };
 use approx::assert_abs_diff_eq;
 use common::{every_setup, sticky};
@@ -114,8 +114,8 @@ fn a_damaged_model_is_refused_or_still_gives_probabilities() {
 
 #[test]
 fn errors_name_the_version_or_the_damage() {
-    let later = format!(r#"{{"version": {}, "model": "unknown"}}"#, FORMAT_VERSION + 1);
-    let error = from_str::<Forecaster<u32>>(&later).unwrap_err().to_string();
+    let later = r#"{"version": 2, "model": "unknown"}"#;
+    let error = from_str::<Forecaster<u32>>(later).unwrap_err().to_string();
     assert!(error.starts_with("the model has format version 2, but this release reads 1"));
 
     let mut saved = to_value(classifier(2)).unwrap();

@@ -5,9 +5,10 @@ use std::num::NonZeroUsize;
 
 use crate::error::{check_nonnegative_samples, check_threshold};
 use crate::histogram::nearest_rank;
+use crate::limits::quantile_rank;
 use crate::{
     Confidence, Dependence, StatsError, Summary, cantelli_estimate, dkw_limit, markov_estimate,
-    quantile_rank, samples_needed, thin, upper_limit,
+    samples_needed, thin, upper_limit,
 };
 
 /// Which samples to keep, so that those left are independent.

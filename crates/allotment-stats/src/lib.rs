@@ -43,11 +43,11 @@ pub use error::StatsError;
 pub use estimates::{cantelli_estimate, markov_estimate};
 pub use fairness::{jain_index, utilization};
 pub use histogram::Histogram;
-pub use limits::{dkw_limit, quantile_limit, quantile_rank, samples_needed, upper_limit};
+pub use limits::{dkw_limit, quantile_limit, samples_needed, upper_limit};
 pub use summary::Summary;
 
 /// The largest magnitude of a sample. Sums of squares stay finite below it.
 pub const MAX_MAGNITUDE: f64 = 1e100;
 
-/// The most samples that [`upper_limit`] and [`quantile_rank`] take.
+/// The most samples that [`upper_limit`] and [`quantile_limit`] take.
 pub const MAX_COUNT: u64 = 10_000_000_000;

@@ -32,7 +32,7 @@ pub fn dkw_limit(exceeded: u64, count: u64, confidence: Confidence) -> Result<f6
 
 /// Which of `count` independent samples, counted from 1 in rising order, is an upper limit on the
 /// true `quantile`. `None` if there are too few: see [`samples_needed`].
-pub fn quantile_rank(
+pub(crate) fn quantile_rank(
     count: u64,
     quantile: f64,
     confidence: Confidence,
@@ -44,7 +44,8 @@ pub fn quantile_rank(
     Ok((below < count).then_some(below + 1))
 }
 
-/// An upper limit on the true `quantile`: the sample at [`quantile_rank`].
+/// The least of these independent samples that is an upper limit on the true `quantile`. `None` if
+/// there are too few: see [`samples_needed`].
 pub fn quantile_limit(
     samples: &[f64],
     quantile: f64,

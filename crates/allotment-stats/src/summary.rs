@@ -44,23 +44,14 @@ impl Summary {
     /// refused and changes nothing.
     pub fn push(&mut self, sample: f64) -> Result<(), StatsError> {
         check_sample(self.count, sample)?;
-        self.push_checked(sample);
-        Ok(())
-    }
-
-    /// Adds a whole number, such as a wait in ticks, which cannot fail.
-    pub fn push_whole(&mut self, sample: u64) {
-        self.push_checked(sample as f64);
-    }
-
-    fn push_checked(&mut self, value: f64) {
         self.merge(&Self {
             count: 1,
-            mean: value,
+            mean: sample,
             squared_deviations: 0.0,
-            min: value,
-            max: value,
+            min: sample,
+            max: sample,
         });
+        Ok(())
     }
 
     /// Adds all the samples of `other`.

@@ -75,10 +75,9 @@ fn quantile_limits_equal_the_reference() {
     assert_eq!(samples_needed(0.01, level(0.95)), Ok(299));
     assert_eq!(samples_needed(0.01, level(0.99)), Ok(459));
     for (count, rank) in [(298, None), (299, Some(299)), (1000, Some(996)), (10000, Some(9917))] {
-        assert_eq!(quantile_rank(count, 0.99, level(0.95)), Ok(rank));
+        let falling: Vec<f64> = (1..=count).rev().map(f64::from).collect();
+        assert_eq!(quantile_limit(&falling, 0.99, level(0.95)), Ok(rank.map(f64::from)));
     }
-    let falling: Vec<f64> = (1..=1000).rev().map(f64::from).collect();
-    assert_eq!(quantile_limit(&falling, 0.99, level(0.95)), Ok(Some(996.0)));
 }
 
 #[test]
