@@ -124,7 +124,7 @@ impl<W: io::Write> EventLog<W> {
         self.cell(event.site.map(Inert))?;
         self.cell(event.machine)?;
         self.cell(event.slot)?;
-        Ok(self.writer.write_record(None::<&[u8]>)?)
+        self.writer.write_record(None::<&[u8]>).map_err(with_its_kind)
     }
 
     /// Flushes the log. Dropping it flushes too, but hides an error.
@@ -140,7 +140,15 @@ impl<W: io::Write> EventLog<W> {
         if let Some(value) = value {
             write!(self.cell, "{value}").map_err(io::Error::other)?;
         }
-        Ok(self.writer.write_field(&self.cell)?)
+        self.writer.write_field(&self.cell).map_err(with_its_kind)
+    }
+}
+
+/// The crate's own conversion hides the kind, by which a caller tells a closed pipe from a full disk.
+fn with_its_kind(error: csv::Error) -> io::Error {
+    match error.kind() {
+        csv::ErrorKind::Io(cause) => io::Error::new(cause.kind(), error),
+        _ => error.into(),
     }
 }
 
