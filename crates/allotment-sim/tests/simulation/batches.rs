@@ -173,7 +173,8 @@ fn a_scheduler_that_places_nothing_ends_the_run() {
 
 #[test]
 fn a_batch_too_large_for_the_budget_is_planned_in_parts() {
-    struct Quadratic;
+    /// Places this many jobs, all in one lane, when its budget ends early.
+    struct Quadratic(usize);
     impl Scheduler for Quadratic {
         fn name(&self) -> &str {
             "quadratic"
@@ -184,11 +185,16 @@ fn a_batch_too_large_for_the_budget_is_planned_in_parts() {
             if meter.spend(1000 * problem.job_count().pow(2) as u64) {
                 return Greedy.schedule(problem, budget);
             }
-            Ok(Outcome::new(Schedule::from_lanes(problem, |_| None), &meter))
+            Ok(Outcome::new(
+                Schedule::from_lanes(problem, |job| (job.index() < self.0).then_some(0)),
+                &meter,
+            ))
         }
     }
     let simulation = replay([site([Machines::new(4)])], records(&[(0.0, 1.0); 100]));
-    let policies = Policies::new().with_scheduler(Box::new(Quadratic));
-    let run = simulation.compare(&policies, ["quadratic"]).unwrap().runs.remove(0);
-    assert_eq!((run.figures.completed, run.makespan), (100, Some(25.0)));
+    for placed in [0, 3] {
+        let policies = Policies::new().with_scheduler(Box::new(Quadratic(placed)));
+        let run = simulation.compare(&policies, ["quadratic"]).unwrap().runs.remove(0);
+        assert_eq!((run.figures.completed, run.makespan), (100, Some(25.0)));
+    }
 }

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::{iter, mem};
 
-use allotment_core::{Budget, Outcome, Scheduler, StopReason, verify};
+use allotment_core::{Budget, JobId, Outcome, Scheduler, StopReason, verify};
 
 pub use settings::Batching;
 
@@ -131,8 +131,14 @@ impl Batches {
         }
         let estimates = Estimates::new(&batch, &offers, cluster);
         let outcome = self.schedule(&estimates, deadlines, cluster)?;
-        let placed = outcome.schedule().placed();
-        if placed.is_empty() && outcome.stop_reason() == StopReason::WorkLimit && batch.len() > 1 {
+        let (placed, unplaced) = (outcome.schedule().placed(), outcome.schedule().unplaced());
+        let has_no_deadline =
+            |job: JobId| !deadlines || batch[job.index()].job.deadline().is_none();
+        let missed_a_sure_fit = offers.iter().any(|offer| offer.until == Time::NEVER)
+            && unplaced.iter().any(|left| has_no_deadline(left.job));
+        let is_cut_short = outcome.stop_reason() == StopReason::WorkLimit
+            && (placed.is_empty() || missed_a_sure_fit);
+        if is_cut_short && batch.len() > 1 {
             return Ok((self.book_halves(batch, deadlines, cluster)?, true));
         }
         let mut places = vec![None; batch.len()];
