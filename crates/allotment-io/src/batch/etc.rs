@@ -83,7 +83,12 @@ pub(super) fn read(source: Source<'_>, machines: Option<usize>) -> Result<Draft>
 #[inline]
 fn add_line(draft: &mut Draft, line: &[u8]) -> Result<()> {
     const HEADER_NUMBERS: usize = 3;
-    for word in words(line) {
+    let mut rest = line;
+    while let Some((duration, after @ ([] | [b' ' | b'\t', ..]))) = Decimal::leading(rest) {
+        draft.cells.push(Some(duration));
+        rest = after.trim_ascii_start();
+    }
+    for word in words(rest) {
         match Decimal::parse(word) {
             Ok(duration) => draft.cells.push(Some(duration)),
             Err(_) if word.starts_with(b"#") || word.starts_with(b"```") => break,
@@ -162,6 +167,13 @@ fn headless_shape(
     match (asked, KNOWN_SHAPES.iter().find(|(jobs, machines)| jobs * machines == count)) {
         _ if has_rows => Ok((count / width, width)),
         (Some(machines), _) if machines > 0 && count.is_multiple_of(machines) => {
+            if machines > 1 {
+                draft.warnings.push(format!(
+                    "the file has no header, so its {count} durations are read as a matrix of {} by \
+                     {machines}. For one duration a job, use a table with the header `job,duration`",
+                    count / machines
+                ));
+            }
             Ok((count / machines, machines))
         }
         (Some(machines), _) => Err(Error::new(format!(

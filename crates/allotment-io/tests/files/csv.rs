@@ -75,6 +75,24 @@ fn columns_that_are_no_machines_are_named_in_a_warning() {
 }
 
 #[test]
+fn row_numbers_and_summaries_are_no_machines() {
+    for name in ["#", "No.", "Unnamed: 0", "Row", "Priority (1-5)", "Average", "total_ms"] {
+        let batch = read(format!("{name},job,release-1\n1,a,5\n2,b,6\n"));
+        assert_eq!(rows(&batch), ["a: 5", "b: 6"], "{name}");
+        assert!(batch.warnings()[0].contains(name), "{name}");
+    }
+}
+
+#[test]
+fn a_column_may_have_a_remark_or_a_namesake() {
+    let batch = read("job,Weight (1-5),deadline,deadline slack,due by,gpu\na,3,9,4,ann,5\n");
+    let (problem, job) = (batch.problem(), JobId::new(0));
+    assert_eq!((problem.weight(job), problem.deadline(job)), (3, Some(9)));
+    assert_eq!(rows(&batch), ["a: 5"]);
+    assert_eq!(durations("durationMillis", ',', &["2", "1s"]).unwrap(), ["2", "1000"]);
+}
+
+#[test]
 fn a_job_named_like_a_column_is_no_header() {
     assert_eq!(rows(&read(",job,gpu\n0,build,1\n1,test,2\n")), ["build: 1", "test: 2"]);
 }
@@ -92,17 +110,38 @@ fn faults_and_doubts_are_named() {
         ("job,duration\na,1\n\"b,2\nc,3\n", "line 3: a quote opens here and never closes"),
         ("job,duration\n,ms\na,1\n", "remove a row of units"),
         ("job,duration\na,1\nb,2\nTotal,3\n", "line 4: this looks like a row of totals"),
+        ("job,duration,due\na,1,2024-01-02 17:00\n", "from the start instead of a date"),
         ("job,duration,time\na,1,2\n", "two columns mean the same"),
         ("job,duration (ms),deadline\na,1,2\n", "column \"deadline\" names no unit"),
         ("job,dealine,gpu\na,1,2\n", "did you mean `deadline`?"),
         ("job,gpu,cpu\na,1\n", "line 2: expected 3 cells in a row, found 2"),
         ("job,gpu,cpu\na,1,oops\n", "column \"cpu\": expected a number"),
         ("job,gpu,gpu\na,1,2\n", "duplicate name \"gpu\""),
-        ("job,gpu\na,1\n", "the file has 1 machines, but 2 were asked for"),
+        ("job,gpu\na,1\n", "--machines is 2, but the table has a column for each machine: \"gpu\""),
+        ("job,gpu,cpu,deadline (ticks)\na,1,2,3\n", "did you mean `deadline`?"),
+        ("job,duration,dueAt\na,1,2\n", "did you mean `deadline`?"),
+        ("job,gpu,cpu,job_weight\na,1,2,3\n", "did you mean `weight`?"),
         ("a,1\nb,2\n", "header has a column `job`"),
         ("PK\x03\x04", "save the sheet as CSV"),
     ] {
         assert_refused(try_read(file, Some(2)), expected);
     }
     assert_refused(try_read("job,duration\na,1\n", None), "--machines N");
+}
+
+#[test]
+fn quotes_change_no_cell() {
+    let cells = [" 7 ", "\x0b0.50\0", "1.5 MS", "25e-1", "1.250s", "2."];
+    let expected = ["7", "0.5", "0.0015", "2.5", "1.25", "2"];
+    let quoted = cells.map(|cell| format!("\"{cell}\""));
+    for cells in [cells, quoted.each_ref().map(String::as_str)] {
+        assert_eq!(durations("duration", ',', &cells).unwrap(), expected);
+    }
+}
+
+#[test]
+fn stray_quotes_that_join_rows_give_a_warning() {
+    let batch = read("job,gpu\n\"a,1\nb,2\n\"c,3\nd,4\n");
+    assert!(batch.warnings()[0].starts_with("quotes join lines 2 to 4"), "{:?}", batch.warnings());
+    assert!(read("job,gpu\n\"a\nb\",1\n").warnings().is_empty());
 }
