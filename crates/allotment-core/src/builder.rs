@@ -36,6 +36,7 @@ impl ProblemBuilder {
             latest_end: lanes.iter().map(|lane| lane.opens).max().unwrap_or(0),
             error,
             problem: Problem {
+                best_lanes: Lane::best_of(&lanes, &machines),
                 machines,
                 lanes,
                 first_lane,

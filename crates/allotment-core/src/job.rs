@@ -47,14 +47,14 @@ impl Job {
 
     /// Sets the time by which it must end.
     #[must_use]
-    pub fn deadline(self, deadline: impl Into<Option<Ticks>>) -> Self {
+    pub fn with_deadline(self, deadline: impl Into<Option<Ticks>>) -> Self {
         Self { deadline: deadline.into(), ..self }
     }
 
     /// Sets what finishing it on time is worth when not every job fits. A job of weight 0 is
     /// placed when that costs no other job's weight.
     #[must_use]
-    pub fn weight(self, weight: u64) -> Self {
+    pub fn with_weight(self, weight: u64) -> Self {
         Self { weight, ..self }
     }
 }

@@ -1,5 +1,7 @@
 //! Lanes: the unit on which solvers place jobs.
 
+use std::cmp::Reverse;
+
 use crate::{Machine, MachineId, Ticks};
 
 /// One window of one slot of one machine, less the time that the slot is still busy.
@@ -31,6 +33,17 @@ impl Lane {
         });
         // A lane of no length stays: a job of no duration fits in it.
         lanes.filter(|lane| lane.opens <= lane.closes)
+    }
+
+    /// The positions of the lanes that are longer than all that open as early at the same speed.
+    pub(crate) fn best_of(lanes: &[Self], machines: &[Machine]) -> Vec<usize> {
+        let speed = |at: usize| machines[lanes[at].machine.index()].speed().as_ratio();
+        let length = |at: usize| lanes[at].closes - lanes[at].opens;
+        let mut best: Vec<usize> = (0..lanes.len()).collect();
+        best.sort_by_key(|&at| (speed(at), lanes[at].opens, Reverse(length(at))));
+        best.dedup_by(|&mut at, &mut kept| speed(at) == speed(kept) && length(at) <= length(kept));
+        best.shrink_to_fit();
+        best
     }
 
     /// Whether a job of this duration and deadline fits when it has the lane to itself.

@@ -5,7 +5,7 @@
 //! use allotment_core::{Job, Machine, Placement, Problem, Schedule, verify};
 //!
 //! let mut batch = Problem::builder([Machine::new(), Machine::new().with_window(5, 20)]);
-//! let build = batch.add_job(Job::with_durations([Some(7), Some(3)]).deadline(8));
+//! let build = batch.add_job(Job::with_durations([Some(7), Some(3)]).with_deadline(8));
 //! let problem = batch.build()?;
 //!
 //! let second = problem.machine_ids().last().unwrap();
@@ -43,7 +43,7 @@ pub use outcome::{Outcome, Status};
 pub use problem::Problem;
 pub use schedule::{Placement, Reason, Schedule, Unplaced};
 pub use scheduler::{Refusal, Scheduler};
-pub use verify::{Violation, verify, verify_certificate, verify_outcome};
+pub use verify::{Violation, Violations, verify, verify_certificate, verify_outcome};
 
 /// A time or a duration, in a unit of the caller's choice. Whole numbers make verifying exact.
 pub type Ticks = u64;

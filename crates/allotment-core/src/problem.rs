@@ -25,6 +25,8 @@ pub struct Problem {
     pub(crate) machines: Vec<Machine>,
     pub(crate) lanes: Vec<Lane>,
     pub(crate) first_lane: Vec<usize>,
+    /// For each speed, the lanes that no other beats by opening as early and lasting as long.
+    pub(crate) best_lanes: Vec<usize>,
     pub(crate) jobs: Vec<Stored>,
     pub(crate) dense: Vec<Ticks>,
     pub(crate) sparse: Vec<(MachineId, Ticks)>,

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::{JobId, Labels, MachineId, Numbered, Problem, Ticks};
+use crate::{JobId, Labels, Lane, MachineId, Numbered, Problem, Ticks};
 
 /// A job's place in a schedule.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,6 +43,8 @@ impl Placement {
 pub enum Reason {
     /// It may run on no machine.
     NoEligibleMachine,
+    /// The machines that may run it have no window left.
+    NoAvailableMachine,
     /// It is longer than every window of the machines that may run it.
     #[non_exhaustive]
     TooLongForAnyWindow {
@@ -62,20 +64,39 @@ pub enum Reason {
 impl Reason {
     /// The reason that applies if this job is left out.
     pub fn for_job(problem: &Problem, job: JobId) -> Self {
-        let (mut shortest, mut earliest_end) = (None::<Ticks>, None::<Ticks>);
-        let deadline = problem.deadline(job);
-        for (machine, duration) in problem.durations(job) {
-            shortest = Some(shortest.map_or(duration, |other| other.min(duration)));
-            for lane in &problem.lanes()[problem.lanes_of(machine)] {
+        if problem.work(job).or(problem.fixed_duration(job)).is_some() {
+            let lanes = problem.best_lanes.iter().map(|&at| &problem.lanes()[at..=at]);
+            let options =
+                lanes.filter_map(|lane| Some((problem.duration(job, lane[0].machine)?, lane)));
+            let reason = Self::among(options, problem.deadline(job));
+            let has_machines = reason == Self::NoEligibleMachine && problem.machine_count() > 0;
+            return if has_machines { Self::NoAvailableMachine } else { reason };
+        }
+        let lanes_of = |machine| &problem.lanes()[problem.lanes_of(machine)];
+        let options =
+            problem.durations(job).map(|(machine, duration)| (duration, lanes_of(machine)));
+        Self::among(options, problem.deadline(job))
+    }
+
+    /// For a job with these durations, each with the lanes in which it holds.
+    fn among<'a>(
+        options: impl Iterator<Item = (Ticks, &'a [Lane])>,
+        deadline: Option<Ticks>,
+    ) -> Self {
+        let (mut is_eligible, mut shortest, mut earliest_end) = (false, None, None);
+        for (duration, lanes) in options {
+            is_eligible = true;
+            for lane in lanes {
+                shortest = shortest.into_iter().chain([duration]).min();
                 if lane.fits(duration, deadline) {
                     return Self::CrowdedOut;
                 } else if lane.fits(duration, None) {
-                    let end = lane.opens + duration;
-                    earliest_end = Some(earliest_end.map_or(end, |other| other.min(end)));
+                    earliest_end = earliest_end.into_iter().chain([lane.opens + duration]).min();
                 }
             }
         }
         match (shortest, earliest_end) {
+            (None, _) if is_eligible => Self::NoAvailableMachine,
             (None, _) => Self::NoEligibleMachine,
             (Some(shortest), None) => Self::TooLongForAnyWindow { shortest },
             (_, Some(earliest_end)) => Self::TooLongForDeadline { earliest_end },
@@ -86,6 +107,9 @@ impl Reason {
     pub fn describe(&self, labels: &dyn Labels) -> String {
         match *self {
             Self::NoEligibleMachine => "may run on no machine; allow it on one".to_owned(),
+            Self::NoAvailableMachine => {
+                "no machine that may run it is available; open a window or add a machine".to_owned()
+            }
             Self::TooLongForAnyWindow { shortest } => format!(
                 "too long for any window: it needs at least {}; split it or widen a window",
                 labels.time(shortest)

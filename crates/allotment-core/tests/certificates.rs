@@ -70,7 +70,7 @@ fn a_job_proves_its_earliest_end() {
     let job = Evidence::Job(JobId::new(0));
     assert_eq!(best_bound(&problem, &job, 1), Some(9));
     assert_eq!(best_bound(&problem, &Evidence::Job(JobId::new(1)), 1), Some(0));
-    let urgent = build(machines, [Job::with_durations([4, 12]).deadline(8)]);
+    let urgent = build(machines, [Job::with_durations([4, 12]).with_deadline(8)]);
     assert!(proves(&urgent, Infeasible, &job, 1));
 }
 
@@ -106,7 +106,7 @@ fn prices_prove_the_cheapest_costs_over_the_sum_of_the_prices() {
 
 #[test]
 fn prices_that_end_early_prove_an_overload_and_bound_its_weight() {
-    let urgent = Job::with_duration(3).deadline(7).weight(2);
+    let urgent = Job::with_duration(3).with_deadline(7).with_weight(2);
     let jobs = [urgent.clone(), urgent.clone(), urgent, Job::with_duration(50)];
     let (problem, prices) = (build([Machine::new()], jobs), vec![price(0, 7, 2)]);
     assert!(proves(&problem, Infeasible, &Evidence::Prices(prices.clone()), 1));

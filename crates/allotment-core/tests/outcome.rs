@@ -5,7 +5,7 @@ mod common;
 use allotment_core::{
     Budget, CancelFlag, Certificate, Claim, Conflict, Evidence, Job, JobId, Machine, MachineId,
     Meter, Numbered, Outcome, Placement, Problem, ProblemBuilder, ProblemError, Reason, Refusal,
-    Schedule, Scheduler, Status, StopReason, Violation, verify_outcome,
+    Schedule, Scheduler, Speed, Status, StopReason, Violation, verify, verify_outcome,
 };
 use common::{build, plain};
 
@@ -49,7 +49,7 @@ fn no_jobs_is_optimal() {
 
 #[test]
 fn a_late_job_makes_a_schedule_incomplete_and_has_no_weight() {
-    let problem = build([Machine::new()], [Job::with_duration(5).deadline(4).weight(3)]);
+    let problem = build([Machine::new()], [Job::with_duration(5).with_deadline(4).with_weight(3)]);
     let late = Placement::new(JobId::new(0), MachineId::new(0), 0, 0, 5).marked_late(true);
     let outcome = outcome([None; 2]).with_schedule(Schedule::new(vec![late], vec![]));
     assert_eq!(verify_outcome(&problem, &outcome), Ok(()));
@@ -102,7 +102,8 @@ fn a_proof_that_the_schedule_contradicts_is_rejected() {
 #[test]
 fn a_lane_runs_earliest_deadline_first_and_leaves_out_what_would_be_late() {
     let jobs = [(2, None), (3, Some(9)), (4, Some(5)), (5, Some(10))];
-    let jobs = jobs.map(|(duration, deadline)| Job::with_duration(duration).deadline(deadline));
+    let jobs =
+        jobs.map(|(duration, deadline)| Job::with_duration(duration).with_deadline(deadline));
     let schedule =
         Schedule::from_lanes(&build([Machine::new().with_window(1, 20)], jobs), |_| Some(0));
     let start = |job| schedule.placement(JobId::new(job)).map(|entry| entry.start);
@@ -116,12 +117,38 @@ fn a_job_left_out_gets_the_reason_that_applies() {
     for (job, reason) in [
         (Job::only_on([]), "may run on no machine"),
         (Job::with_duration(9), "too long for any window: it needs at least 9"),
-        (Job::with_duration(4).deadline(13), "too long for its deadline: it cannot end before 14"),
-        (Job::with_duration(4).deadline(14), "crowded out by other jobs"),
+        (
+            Job::with_duration(4).with_deadline(13),
+            "too long for its deadline: it cannot end before 14",
+        ),
+        (Job::with_duration(4).with_deadline(14), "crowded out by other jobs"),
     ] {
         let given = Reason::for_job(&build(machines.clone(), [job]), JobId::new(0)).to_string();
         assert!(given.starts_with(reason), "{given}");
     }
+}
+
+#[test]
+fn a_reason_looks_at_every_speed_and_at_absent_machines() {
+    let reason = |machines: &[Machine], job| {
+        Reason::for_job(&build(machines.to_vec(), [job]), JobId::new(0)).to_string()
+    };
+    let absent = Machine::new().with_windows([]);
+    let fast = Machine::new().with_speed(Speed::ratio(4, 1)).with_window(5, 8);
+    let machines = [absent.clone(), Machine::new().with_window(0, 9), fast];
+    assert!(reason(&machines, Job::with_work(12).with_deadline(7)).contains("end before 8"));
+    assert!(reason(&machines, Job::with_work(16)).contains("at least 4"));
+    assert!(reason(&machines, Job::with_durations([Some(1), None, None])).contains("available"));
+    assert!(reason(&[absent], Job::with_duration(1)).contains("available"));
+    assert!(reason(&[], Job::with_duration(1)).starts_with("may run on no machine"));
+}
+
+#[test]
+fn violations_are_an_error_that_names_the_first() {
+    let problem = build([Machine::new()], vec![Job::with_duration(1); 3]);
+    let broken = verify(&problem, &Schedule::new(vec![], vec![])).unwrap_err();
+    let expected = format!("{} (and 2 more)", broken[0]);
+    assert_eq!(Box::<dyn std::error::Error>::from(broken).to_string(), expected);
 }
 
 #[test]

@@ -30,7 +30,7 @@ fn durations_come_as_a_number_as_work_as_a_row_or_from_a_closure() {
     let listed = batch.add_job(Job::with_durations([Some(4), None, Some(0)]));
     let computed = batch.add_job_with(
         |machine| (machine.index() > 0).then(|| 5 * machine.index() as u64),
-        |job| job.deadline(12).weight(3),
+        |job| job.with_deadline(12).with_weight(3),
     );
     let few = batch.add_job(Job::only_on([(MachineId::new(2), 6), (MachineId::new(0), 7)]));
     let problem = batch.build().unwrap();
@@ -123,8 +123,8 @@ fn the_first_bad_job_is_refused_by_position_and_cause() {
         (Job::with_duration(Problem::MAX_TIME), "the durations add up"),
         (Job::with_durations([1, Ticks::MAX]), "the durations add up"),
         (Job::with_work(Problem::MAX_TIME / 4), "the durations add up"),
-        (Job::with_duration(1).weight(Problem::MAX_WEIGHT), "the weights add up"),
-        (Job::with_duration(1).weight(u64::MAX), "the weights add up"),
+        (Job::with_duration(1).with_weight(Problem::MAX_WEIGHT), "the weights add up"),
+        (Job::with_duration(1).with_weight(u64::MAX), "the weights add up"),
     ] {
         let jobs = vec![Job::with_duration(1), bad, Job::with_durations([1; 9])];
         let message = refusal(vec![Machine::new(), slow.clone()], jobs).to_string();
@@ -135,7 +135,7 @@ fn the_first_bad_job_is_refused_by_position_and_cause() {
 #[test]
 fn the_limits_themselves_are_allowed() {
     let late = || vec![Machine::new().with_window(Problem::MAX_TIME - 5, None)];
-    let job = |duration| vec![Job::with_duration(duration).weight(Problem::MAX_WEIGHT)];
+    let job = |duration| vec![Job::with_duration(duration).with_weight(Problem::MAX_WEIGHT)];
     assert_eq!(build(late(), job(5)).total_weight(), Problem::MAX_WEIGHT);
     assert!(matches!(refusal(late(), job(6)), ProblemError::TimeOverflow { .. }));
 }

@@ -30,7 +30,7 @@ fn taken_apart() -> impl Strategy<Value = (Problem, Schedule, Placement)> {
 
 fn violations(problem: &Problem, rest: &Schedule, entries: &[Placement]) -> Vec<Violation> {
     let schedule = Schedule::new([rest.placed(), entries].concat(), rest.unplaced().to_vec());
-    verify(problem, &schedule).err().unwrap_or_default()
+    verify(problem, &schedule).err().into_iter().flatten().collect()
 }
 
 fn changed(mut entry: Placement, change: impl FnOnce(&mut Placement)) -> Placement {

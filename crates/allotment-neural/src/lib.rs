@@ -5,7 +5,7 @@
 //! use allotment_neural::Hysteresis;
 //!
 //! let machines = [Machine::new(), Machine::new().with_window(2, None)];
-//! let jobs = [[4, 6], [3, 3], [5, 2]].map(|row| Job::with_durations(row).deadline(9));
+//! let jobs = [[4, 6], [3, 3], [5, 2]].map(|row| Job::with_durations(row).with_deadline(9));
 //! let problem = Problem::builder(machines).jobs(jobs).build()?;
 //!
 //! let outcome = Hysteresis::new().with_seed(1).schedule(&problem, &Budget::default())?;

@@ -37,7 +37,8 @@ proptest! {
 
 /// Two jobs that are due at 6 units. The second fits only on the second machine.
 fn pair(unit: u64) -> Problem {
-    let job = |row: [u64; 2]| Job::with_durations(row.map(|time| time * unit)).deadline(6 * unit);
+    let job =
+        |row: [u64; 2]| Job::with_durations(row.map(|time| time * unit)).with_deadline(6 * unit);
     build([Machine::new(), Machine::new()], [job([6, 2]), job([7, 5])])
 }
 

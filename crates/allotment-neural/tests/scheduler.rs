@@ -82,7 +82,8 @@ fn it_returns_at_once_when_no_job_has_a_choice() {
     let outcome = solve(&plain(1, [4, 5, 6]), &minute);
     assert_eq!((outcome.status(), outcome.stop_reason()), (Status::Optimal, StopReason::Finished));
 
-    let overfull = build([Machine::new()], [4, 5].map(|time| Job::with_duration(time).deadline(6)));
+    let overfull =
+        build([Machine::new()], [4, 5].map(|time| Job::with_duration(time).with_deadline(6)));
     assert_eq!(solve(&overfull, &minute).stop_reason(), StopReason::Finished);
 }
 
@@ -102,7 +103,7 @@ fn a_job_of_no_duration_fits_a_full_window() {
 
 #[test]
 fn overload_is_unknown_and_keeps_the_heavier_jobs() {
-    let jobs = [1, 5, 7].map(|weight| Job::with_duration(4).deadline(6).weight(weight));
+    let jobs = [1, 5, 7].map(|weight| Job::with_duration(4).with_deadline(6).with_weight(weight));
     let problem = build([Machine::new(), Machine::new()], jobs);
     let outcome = solve(&problem, &Budget::work(500_000));
     assert_eq!(outcome.status(), Status::Unknown);
@@ -111,7 +112,7 @@ fn overload_is_unknown_and_keeps_the_heavier_jobs() {
 
 #[test]
 fn a_job_that_fits_nowhere_does_not_hold_up_the_rest() {
-    let jobs = [Job::only_on([]).weight(100), Job::with_duration(3), Job::with_duration(3)];
+    let jobs = [Job::only_on([]).with_weight(100), Job::with_duration(3), Job::with_duration(3)];
     let outcome = solve(&build([Machine::new(), Machine::new()], jobs), &Budget::default());
     assert_eq!(outcome.schedule().unplaced()[0].job, JobId::new(0));
     assert_eq!((outcome.schedule().placed().len(), outcome.makespan()), (2, 3));

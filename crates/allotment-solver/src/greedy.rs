@@ -7,11 +7,13 @@ use allotment_core::{JobId, Meter, Ticks};
 
 use crate::instance::Instance;
 use crate::plan::Plan;
-use crate::row::{NEVER, vector_work};
+use crate::row::{INELIGIBLE, NEVER, vector_work};
 use crate::vectors::on_best;
 
 /// Work units to append one job.
 pub(crate) const APPEND_WORK: u64 = 25;
+/// Work units for one job's share of a sort.
+const SORT_WORK: u64 = 40;
 
 /// Where a job would go. Less is better.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -57,7 +59,9 @@ impl Clocks {
                 clocks.closes.push(closes);
                 clocks.free.push(free);
                 clocks.lane.push(lane);
-                clocks.others.push(bank[1..].iter().map(|lane| Reverse((lane.1, lane.2))).collect());
+                clocks
+                    .others
+                    .push(bank[1..].iter().map(|lane| Reverse((lane.1, lane.2))).collect());
             }
             clocks.first_bank.push(clocks.free.len());
         }
@@ -119,14 +123,15 @@ impl Clocks {
         let pools = row.iter().zip(&self.free).zip(&self.closes);
         let ranks = pools.map(|((&ticks, &free), &closes)| {
             let end = free.wrapping_add(ticks);
-            if (ticks != NEVER) & (end <= closes.min(due)) { rank(end, ticks) } else { NEVER }
+            if (ticks != INELIGIBLE) & (end <= closes.min(due)) { rank(end, ticks) } else { NEVER }
         });
         on_best(
             #[inline(always)]
             || {
-                let least = ranks.clone().fold(NEVER, Ticks::min);
-                let places = ranks.enumerate().map(|(at, rank)| if rank == least { at } else { !0 });
-                (least != NEVER).then_some(places.fold(usize::MAX, usize::min))
+                let least = ranks.clone().fold(Ticks::MAX, Ticks::min);
+                let pools = ranks.enumerate();
+                let pools = pools.map(|(at, rank)| if rank == least { at as u64 } else { NEVER });
+                (least < NEVER).then_some(pools.fold(u64::MAX, u64::min) as usize)
             },
         )
     }
@@ -178,4 +183,28 @@ pub(crate) fn earliest_deadline_first(instance: &Instance, meter: &mut Meter) ->
     let mut plan = Plan::empty(instance.problem);
     Clocks::new(instance).append(instance, jobs, by_end, &mut plan, meter);
     plan
+}
+
+/// The same, but longest first among the jobs of one deadline and among all that may end at the
+/// horizon, and with a liking for machines that are fast for the job. `None` if the budget ends.
+pub(crate) fn longest_first(
+    instance: &Instance,
+    horizon: Ticks,
+    meter: &mut Meter,
+) -> Option<Plan> {
+    let mut jobs = Vec::with_capacity(instance.problem.job_count());
+    for job in instance.problem.job_ids() {
+        let (ticks, work) = instance.shortest(job);
+        meter.spend(work + SORT_WORK).then_some(())?;
+        jobs.push((instance.due(job).min(horizon), Reverse(ticks), job));
+    }
+    jobs.sort_unstable();
+    let (mut clocks, mut plan) = (Clocks::new(instance), Plan::empty(instance.problem));
+    for (_, _, job) in jobs {
+        let rank =
+            |end: Ticks, ticks: Ticks| end.wrapping_add(ticks.wrapping_mul(2)).min(NEVER - 1);
+        clocks.append(instance, [job], rank, &mut plan, meter);
+        meter.stop_reason().is_none().then_some(())?;
+    }
+    Some(plan)
 }

@@ -3,7 +3,7 @@
 use allotment_core::{JobId, Lane, Problem, Ticks};
 
 use crate::pools::{Pools, has_row};
-use crate::row::NEVER;
+use crate::row::INELIGIBLE;
 
 /// Work units to look up one job's duration on one pool and do a little with it.
 pub(crate) const CELL_WORK: u64 = 3;
@@ -71,6 +71,16 @@ impl<'a> Instance<'a> {
         if endless { due } else { self.last_close }
     }
 
+    /// Whether no job has a deadline and no lane closes.
+    pub(crate) fn is_unlimited(&self) -> bool {
+        !self.problem.has_deadlines() && self.lanes.iter().all(|lane| lane.closes == Ticks::MAX)
+    }
+
+    /// When the last lane closes; `Ticks::MAX` if one never does.
+    pub(crate) fn last_end(&self) -> Ticks {
+        if self.is_endless { Ticks::MAX } else { self.last_close }
+    }
+
     /// The job's duration in a lane in which it may run.
     #[inline]
     pub(crate) fn ticks(&self, job: JobId, lane: u32) -> Ticks {
@@ -95,7 +105,7 @@ impl<'a> Instance<'a> {
         if let Some(row) = self.problem.dense_durations(job) {
             cells += pools.all.len() as u64;
             for (at, pool) in pools.all.iter().enumerate() {
-                if row[pool.machine.index()] != NEVER {
+                if row[pool.machine.index()] != INELIGIBLE {
                     visit(at, row[pool.machine.index()]);
                 }
             }
@@ -110,7 +120,9 @@ impl<'a> Instance<'a> {
         } else {
             for (at, pool) in pools.all.iter().enumerate() {
                 cells += 1;
-                visit(at, self.problem.duration(job, pool.machine).unwrap_or(0));
+                if let Some(duration) = self.problem.duration(job, pool.machine) {
+                    visit(at, duration);
+                }
             }
         }
         cells * CELL_WORK

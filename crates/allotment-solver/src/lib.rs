@@ -31,6 +31,7 @@ mod repair;
 mod row;
 mod run;
 mod search;
+mod slots;
 mod solver;
 mod team;
 mod tidy;

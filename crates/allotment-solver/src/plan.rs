@@ -18,6 +18,11 @@ impl Plan {
         Self(vec![OUT; problem.job_count()])
     }
 
+    /// `None` for a job that is left out, or that is of another problem.
+    pub(crate) fn lane(&self, job: JobId) -> Option<u32> {
+        self.0.get(job.index()).copied().filter(|&lane| lane != OUT)
+    }
+
     /// The placed jobs with their lanes.
     pub(crate) fn placed(&self) -> impl Iterator<Item = (JobId, u32)> {
         let lanes = self.0.iter().enumerate();
@@ -37,12 +42,20 @@ impl Plan {
 
     /// When the last job ends. A lane without jobs does not count.
     pub(crate) fn makespan(&self, instance: &Instance) -> Ticks {
-        let mut ends: Vec<Ticks> = instance.lanes.iter().map(|lane| lane.opens).collect();
-        let ends = self.placed().map(|(job, lane)| {
-            ends[lane as usize] += instance.ticks(job, lane);
-            ends[lane as usize]
-        });
-        ends.max().unwrap_or(0)
+        self.ends(instance).max().unwrap_or(0)
+    }
+
+    /// The sum of the times at which the jobs end, if each lane runs them by number.
+    pub(crate) fn total_ends(&self, instance: &Instance) -> f64 {
+        self.ends(instance).map(|end| end as f64).sum()
+    }
+
+    fn ends(&self, instance: &Instance) -> impl Iterator<Item = Ticks> {
+        let mut clocks: Vec<Ticks> = instance.lanes.iter().map(|lane| lane.opens).collect();
+        self.placed().map(move |(job, lane)| {
+            clocks[lane as usize] += instance.ticks(job, lane);
+            clocks[lane as usize]
+        })
     }
 
     /// Each lane's jobs, earliest deadline first.

@@ -116,7 +116,9 @@ impl<'a> Market<'a> {
         dense_jobs.into_iter().enumerate().for_each(|(class, jobs)| table.reserve(class, jobs));
         let (mut row, mut options, mut horizons) = (Row::default(), Vec::new(), (0, 0));
         for &job in &task.jobs {
-            meter.spend(row.load(instance, job, task.horizon) + row.times.len() as u64).then_some(())?;
+            meter
+                .spend(row.load(instance, job, task.horizon) + row.times.len() as u64)
+                .then_some(())?;
             let Some((first, last)) = row.end_range() else { continue };
             horizons = (first.max(horizons.0), last.max(horizons.1));
             let weight = (goal == Goal::Weight).then(|| instance.problem.weight(job) as f32);

@@ -15,9 +15,7 @@ const LANES_TRIED: usize = 64;
 /// Leaves out jobs until the rest are on time: the longest for their weight first, as in Moore and
 /// Hodgson's rule.
 pub(crate) fn drop_late(instance: &Instance, plan: &mut Plan, meter: &mut Meter) {
-    if !instance.problem.has_deadlines()
-        && instance.lanes.iter().all(|lane| lane.closes == Ticks::MAX)
-    {
+    if instance.is_unlimited() {
         return;
     }
     let mut running = BinaryHeap::new();
@@ -84,6 +82,18 @@ impl Gaps {
         let added = self.added + ticks;
         let fits = added <= delay && start + added <= due.min(self.closes);
         fits.then(|| self.positions[self.dues.len()].0 + added)
+    }
+
+    /// Inserts a job that fits, with any deadline, instead of adding to `added`. Returns the work.
+    pub(crate) fn insert(&mut self, ticks: Ticks, due: Ticks) -> u64 {
+        let at = self.dues.partition_point(|&other| other <= due);
+        self.dues.insert(at, due);
+        self.positions.insert(at, self.positions[at]);
+        let (before, after) = self.positions.split_at_mut(at + 1);
+        after.iter_mut().for_each(|position| *position = (position.0 + ticks, position.1 - ticks));
+        let delay = after[0].1.min(due.min(self.closes) - after[0].0);
+        before.iter_mut().for_each(|position| position.1 = position.1.min(delay));
+        self.positions.len() as u64
     }
 }
 

@@ -6,8 +6,11 @@ use allotment_core::{JobId, Ticks};
 use crate::instance::{CELL_WORK, Instance};
 use crate::vectors::on_best;
 
-/// Stands for the duration and the end where a job does not fit.
-pub(crate) const NEVER: Ticks = Ticks::MAX;
+/// Marks a machine on which a job may not run, in a row of the problem.
+pub(crate) const INELIGIBLE: Ticks = Ticks::MAX;
+/// Stands for the duration and the end where a job does not fit. It is not the largest number, and
+/// searches for a least value start above it, or the compiler would turn them into branches.
+pub(crate) const NEVER: Ticks = 1 << 63;
 /// Shorter rows are not worth a call to vector code.
 const LEAST_POOLS: usize = 8;
 
@@ -18,11 +21,25 @@ pub(crate) fn vector_work(cells: usize) -> u64 {
 }
 
 impl Instance<'_> {
-    /// The job's duration on each pool, or `NEVER`, if the problem stores just that.
+    /// The job's duration on each pool, or `INELIGIBLE`, if the problem stores just that.
     #[inline]
     pub(crate) fn dense_row(&self, job: JobId) -> Option<&[Ticks]> {
         let row = self.problem.dense_durations(job)?;
         (row.len() == self.pool_count() && row.len() >= LEAST_POOLS).then_some(row)
+    }
+
+    /// The job's least duration, or `INELIGIBLE`, and the work units that finding it took.
+    pub(crate) fn shortest(&self, job: JobId) -> (Ticks, u64) {
+        let mut least = INELIGIBLE;
+        if let Some(row) = self.dense_row(job) {
+            let least = on_best(
+                #[inline(always)]
+                || row.iter().copied().fold(least, Ticks::min),
+            );
+            return (least, vector_work(row.len()));
+        }
+        let work = self.for_each_pool(job, |_, ticks| least = least.min(ticks));
+        (least, work)
     }
 
     /// For each pool, the job's duration and when it would end alone; both are `NEVER` unless that
@@ -92,14 +109,15 @@ impl Row {
 
     /// The first and the last end; `None` if the job fits nowhere.
     pub(crate) fn end_range(&self) -> Option<(Ticks, Ticks)> {
-        let (first, after_last) = on_best(
+        // With a sign, `NEVER` is the least number.
+        let (first, last) = on_best(
             #[inline(always)]
             || {
-                self.ends.iter().fold((NEVER, 0), |(first, after_last), &end| {
-                    (first.min(end), end.wrapping_add(1).max(after_last))
-                })
+                let range =
+                    |(first, last): (Ticks, i64), &end| (first.min(end), last.max(end as i64));
+                self.ends.iter().fold((Ticks::MAX, -1), range)
             },
         );
-        Some((first, after_last.checked_sub(1)?))
+        Some((first, last.try_into().ok()?))
     }
 }

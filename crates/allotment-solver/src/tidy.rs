@@ -9,6 +9,8 @@ use crate::warm_start::Homes;
 
 /// Each pass frees room for the next; few jobs come home after this many.
 const HOME_PASSES: usize = 4;
+/// The idle lanes of one pool that a job tries. More would take time for each job that fits in none.
+const LANES_TRIED: usize = 128;
 
 /// Gives each idle slot a job from a slot that has several, where it ends by the makespan. Idle
 /// machines come first.
@@ -55,6 +57,7 @@ fn spread(
         instance.for_each_pool(job, |pool, ticks| {
             let lanes = idle_lanes[pool].iter().rev().map(|&at| (at, &instance.lanes[at as usize]));
             let place = lanes
+                .take(LANES_TRIED)
                 .take_while(|(_, lane)| lane.opens + ticks <= due)
                 .find(|&(at, lane)| counts[group_of(at)] == 0 && lane.fits(ticks, Some(due)));
             best = best.into_iter().chain(place.map(|(at, lane)| (lane.opens + ticks, at))).min();
@@ -64,9 +67,20 @@ fn spread(
         counts[group_of(from)] -= 1;
         counts[group_of(to)] += 1;
         let lanes = &mut idle_lanes[instance.pool_of(to)];
-        while lanes.pop_if(|lane| counts[group_of(*lane)] > 0).is_some() {}
+        drop_taken(lanes, |lane| counts[group_of(lane)] > 0);
         pools_with_idle -= usize::from(lanes.is_empty());
     }
+}
+
+/// Clears the end of the list, where jobs look, of lanes that are no longer idle.
+fn drop_taken(lanes: &mut Vec<u32>, is_taken: impl Fn(u32) -> bool) {
+    let mut kept = Vec::new();
+    while kept.len() < LANES_TRIED
+        && let Some(lane) = lanes.pop()
+    {
+        kept.extend((!is_taken(lane)).then_some(lane));
+    }
+    lanes.extend(kept.into_iter().rev());
 }
 
 /// Moves jobs back to the machines of the warm start wherever they fit by the makespan.

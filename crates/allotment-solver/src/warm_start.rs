@@ -4,6 +4,10 @@ use allotment_core::{JobId, MachineId, Placement, Schedule, Ticks};
 
 use crate::instance::Instance;
 use crate::plan::{OUT, Plan};
+use crate::slots::Slots;
+
+/// How far a job looks for another window of its machine. Beyond that it counts as new.
+const LANES_TRIED: usize = 64;
 
 /// Where jobs were in an earlier plan, for [`Solver::solve_from`](crate::Solver::solve_from).
 ///
@@ -30,21 +34,18 @@ impl WarmStart {
 
     /// The lane of each job that still has one. Lanes may be overfull.
     pub(crate) fn plan(&self, instance: &Instance) -> Plan {
-        let mut plan = Plan::empty(instance.problem);
+        let (mut plan, slots) = (Plan::empty(instance.problem), Slots::new(instance.lanes));
         // Late jobs come last in their lanes, and must not displace those that are on time.
         for entry in self.placements.iter().filter(|entry| !entry.late) {
             let Some(ticks) = instance.problem.duration(entry.job, entry.machine) else { continue };
             let deadline = instance.problem.deadline(entry.job);
-            let lanes = instance.problem.lanes_of(entry.machine);
-            // Lanes come by window, so those of the window that held the job start here.
-            let first =
-                instance.lanes[lanes.clone()].partition_point(|lane| lane.closes < entry.end);
-            let (earlier, later) =
-                (lanes.start..lanes.start + first, lanes.start + first..lanes.end);
-            let fits = |at: &usize| instance.lanes[*at].fits(ticks, deadline);
-            let mut fitting = later.chain(earlier.rev()).filter(fits);
-            let same_slot = fitting.clone().find(|&at| instance.lanes[at].slot == entry.slot);
-            plan[entry.job] = same_slot.or_else(|| fitting.next()).map_or(OUT, |at| at as u32);
+            let (earlier, later) = slots.around(entry);
+            let own_slot =
+                later.iter().take(LANES_TRIED).chain(earlier.iter().rev().take(LANES_TRIED));
+            let any_slot = instance.problem.lanes_of(entry.machine).take(LANES_TRIED);
+            let mut lanes = own_slot.map(|&at| at as usize).chain(any_slot);
+            let lane = lanes.find(|&at| instance.lanes[at].fits(ticks, deadline));
+            plan[entry.job] = lane.map_or(OUT, |at| at as u32);
         }
         plan
     }

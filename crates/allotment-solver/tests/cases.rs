@@ -127,8 +127,11 @@ fn no_shard_stays_empty() {
 
 #[test]
 fn an_urgent_job_that_fits_nowhere_is_left_out_with_its_reason() {
-    let jobs =
-        [Job::with_durations([None]).weight(100), Job::with_duration(3), Job::with_duration(4)];
+    let jobs = [
+        Job::with_durations([None]).with_weight(100),
+        Job::with_duration(3),
+        Job::with_duration(4),
+    ];
     let outcome = solve(&batch([Machine::new()], jobs), &Budget::default());
     assert_eq!(
         (outcome.status(), outcome.makespan(), outcome.weight_bound()),
@@ -141,8 +144,9 @@ fn an_urgent_job_that_fits_nowhere_is_left_out_with_its_reason() {
 #[test]
 fn a_conflict_names_only_the_jobs_and_the_span_that_do_not_fit() {
     // Sixty jobs have time to spare; three compete for the second machine between 10 and 20.
-    let easy = (0..60).map(|job| Job::with_durations([Some(1 + job % 5), None]).deadline(1000));
-    let rivals = (0..3).map(|_| Job::with_durations([None, Some(4)]).deadline(20));
+    let easy =
+        (0..60).map(|job| Job::with_durations([Some(1 + job % 5), None]).with_deadline(1000));
+    let rivals = (0..3).map(|_| Job::with_durations([None, Some(4)]).with_deadline(20));
     let problem = batch([Machine::new(), Machine::new().with_window(10, 500)], easy.chain(rivals));
     let outcome = solve(&problem, &Budget::default());
     let conflict = outcome.conflict().unwrap();
@@ -156,7 +160,10 @@ fn a_conflict_names_only_the_jobs_and_the_span_that_do_not_fit() {
 
 #[test]
 fn late_jobs_run_after_the_others() {
-    let jobs = [Job::with_duration(4).deadline(4), Job::with_duration(3).deadline(5).weight(2)];
+    let jobs = [
+        Job::with_duration(4).with_deadline(4),
+        Job::with_duration(3).with_deadline(5).with_weight(2),
+    ];
     let problem = batch([Machine::new()], jobs);
     let schedule = run_late(&problem, solve(&problem, &Budget::default()).schedule());
     assert_eq!(verify(&problem, &schedule), Ok(()));
@@ -166,15 +173,27 @@ fn late_jobs_run_after_the_others() {
 }
 
 #[test]
+fn late_jobs_end_together_and_the_heaviest_start_first() {
+    let jobs = [(1, 9), (1, 8), (2, 1)];
+    let jobs =
+        jobs.map(|(size, weight)| Job::with_duration(size).with_deadline(0).with_weight(weight));
+    let problem = batch(vec![Machine::new(); 2], jobs);
+    let schedule = run_late(&problem, solve(&problem, &Budget::default()).schedule());
+    let times: Vec<_> = schedule.placed().iter().map(|entry| (entry.start, entry.end)).collect();
+    assert_eq!(times, [(0, 1), (1, 2), (0, 2)]);
+}
+
+#[test]
 fn a_far_deadline_does_not_blur_the_near_ones() {
     let (tight, _) = Planted::new(Durations::Uniform).batch(200, 8, 1).unwrap();
     let machines = tight
         .machines()
         .iter()
         .map(|machine| Machine::new().with_window(machine.windows()[0].from, None));
-    let jobs =
-        tight.job_ids().map(|job| Job::only_on(tight.durations(job)).deadline(tight.deadline(job)));
-    let far = (0..20).map(|_| Job::with_duration(5).deadline(1 << 60));
+    let jobs = tight
+        .job_ids()
+        .map(|job| Job::only_on(tight.durations(job)).with_deadline(tight.deadline(job)));
+    let far = (0..20).map(|_| Job::with_duration(5).with_deadline(1 << 60));
     let problem = batch(machines, jobs.chain(far));
     assert!(!solve(&problem, &Budget::work(0)).schedule().is_complete());
     assert!(solve(&problem, &Budget::work(20_000_000)).schedule().is_complete());

@@ -1,10 +1,10 @@
 //! The search is as good as it should be for a fixed amount of work. Work units make this exact.
 
 use allotment_core::{
-    Budget, Job, Machine, Outcome, Problem, Scheduler, Status, verify, verify_outcome,
+    Budget, Job, Machine, Outcome, Problem, Scheduler, Status, Window, verify, verify_outcome,
 };
 use allotment_solver::generate::{Braun, Durations, Planted};
-use allotment_solver::{ListHeuristic, Solver};
+use allotment_solver::{ListHeuristic, Solver, WarmStart};
 
 fn solve(problem: &Problem, millions: u64) -> Outcome {
     let outcome = Solver::new().solve(problem, &Budget::work(millions * 1_000_000));
@@ -82,4 +82,74 @@ fn an_overload_is_proved_and_keeps_nearly_all_the_weight_that_it_can() {
             (outcome.schedule().on_time_weight(&problem), outcome.weight_bound().unwrap());
         assert!(weight * 1000 >= bound * 992, "{durations}: {weight} of {bound}");
     }
+}
+
+/// Durations that look random, from 1 to `most`.
+fn sizes(count: u64, most: u64) -> impl Iterator<Item = u64> + Clone {
+    let mix = |bits: u64| bits.wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(32);
+    (1..=count).map(move |job| 1 + mix(mix(job)) % most)
+}
+
+#[test]
+fn a_budget_too_short_for_prices_still_beats_min_min_on_the_whole() {
+    let ratios = Braun::all().map(|class| {
+        let problem = class.problem(1024, 64, 1).unwrap();
+        let outcome = Solver::new().solve(&problem, &Budget::work(250_000));
+        let min_min = ListHeuristic::MinMin.schedule(&problem, &Budget::default()).unwrap();
+        outcome.makespan() as f64 / min_min.makespan() as f64
+    });
+    assert!(ratios.product::<f64>() < 1.0);
+}
+
+#[test]
+fn one_limit_for_all_costs_no_job_that_fits_without_it() {
+    let jobs = sizes(400, 10_000).map(Job::with_duration);
+    let build = |machine, deadline| {
+        let jobs = jobs.clone().map(|job| job.with_deadline(deadline));
+        Problem::builder(vec![machine; 80]).jobs(jobs).build().unwrap()
+    };
+    let limit = solve(&build(Machine::new(), None), 10).makespan() * 1001 / 1000;
+    for problem in
+        [build(Machine::new(), Some(limit)), build(Machine::new().with_window(0, limit), None)]
+    {
+        assert!(!solve(&problem, 0).schedule().is_complete());
+        assert!(solve(&problem, 30).schedule().is_complete());
+    }
+}
+
+#[test]
+fn shifts_are_packed_tightly_around_jobs_with_deadlines() {
+    let shifts = (0..40).map(|day| Window::new(day * 30_000, day * 30_000 + 12_500));
+    let machines = vec![Machine::new().with_windows(shifts); 10];
+    for urgent in [0, 15] {
+        let jobs = sizes(400, 10_000).zip(0..).map(|(size, job)| {
+            Job::with_duration(size).with_deadline((job < urgent).then_some(80_000))
+        });
+        let gap = percent_gap(&Problem::builder(machines.clone()).jobs(jobs).build().unwrap(), 20);
+        assert!(gap < 0.5, "{urgent} urgent jobs: {gap}%");
+    }
+}
+
+#[test]
+fn a_few_long_jobs_do_not_crowd_out_many_short_ones() {
+    // Each long job must start at once, and then has a machine to itself.
+    let long = (0..10).map(|_| Job::with_duration(5000).with_deadline(5010));
+    let short = (0..500).map(|job| Job::with_duration(40).with_deadline(100 + 4 * job));
+    let jobs = long.chain(short).chain([Job::with_duration(1).with_deadline(1 << 20)]);
+    let problem = Problem::builder(vec![Machine::new(); 10]).jobs(jobs).build().unwrap();
+    assert_eq!(solve(&problem, 20).schedule().placed().len(), 501);
+}
+
+#[test]
+fn a_move_cost_keeps_most_jobs_at_home_when_machines_join() {
+    let build = |machines| {
+        let jobs = sizes(600, 1000).map(Job::with_duration);
+        Problem::builder(vec![Machine::new(); machines]).jobs(jobs).build().unwrap()
+    };
+    let before = solve(&build(4), 1).into_schedule();
+    let start = WarmStart::new(&before).with_move_cost(10);
+    let after = Solver::new().solve_from(&build(8), &start, &Budget::work(30_000_000));
+    let entries = before.placed().iter().zip(after.schedule().placed());
+    let moves = entries.filter(|(old, new)| old.machine != new.machine).count();
+    assert!(moves < 300 && after.makespan() < before.makespan() * 55 / 100, "{moves} moves");
 }

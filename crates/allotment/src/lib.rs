@@ -51,7 +51,7 @@ pub use allotment_core::{
     Budget, CancelFlag, Certificate, Claim, Conflict, Evidence, Job, JobId, Labels, Lane, Machine,
     MachineId, Meter, Numbered, Outcome, Placement, Price, Problem, ProblemBuilder, ProblemError,
     Progress, Reason, Refusal, Schedule, Scheduler, Speed, Status, StopReason, Ticks, Unplaced,
-    Violation, Window, verify, verify_certificate, verify_outcome,
+    Violation, Violations, Window, verify, verify_certificate, verify_outcome,
 };
 #[cfg(feature = "io")]
 pub use allotment_io as io;

@@ -97,7 +97,7 @@ fn tight_batch(jobs: usize, machines: usize, seed: u64) -> Result<Problem> {
 fn due_by(problem: &Problem, latest: Ticks) -> Result<Problem> {
     let jobs = problem.job_ids().map(|job| {
         let deadline = problem.deadline(job).map_or(latest, |own| own.min(latest));
-        Job::only_on(problem.durations(job)).deadline(deadline)
+        Job::only_on(problem.durations(job)).with_deadline(deadline)
     });
     Ok(Problem::builder(problem.machines().to_vec()).jobs(jobs).build()?)
 }

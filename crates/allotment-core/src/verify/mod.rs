@@ -6,7 +6,7 @@ mod violation;
 
 pub use placements::verify;
 pub use proofs::verify_certificate;
-pub use violation::Violation;
+pub use violation::{Violation, Violations};
 
 use crate::{Outcome, Problem};
 
@@ -16,9 +16,9 @@ use crate::{Outcome, Problem};
 ///
 /// # Errors
 /// Every broken rule.
-pub fn verify_outcome(problem: &Problem, outcome: &Outcome) -> Result<(), Vec<Violation>> {
+pub fn verify_outcome(problem: &Problem, outcome: &Outcome) -> Result<(), Violations> {
     let schedule = outcome.schedule();
-    let mut found = verify(problem, schedule).err().unwrap_or_default();
+    let mut found = verify(problem, schedule).err().map_or(Vec::new(), Vec::from_iter);
     let certificates = outcome.certificates().iter();
     found.extend(certificates.filter_map(|proof| verify_certificate(problem, proof).err()));
     let makespan = schedule.makespan();
@@ -37,5 +37,5 @@ pub fn verify_outcome(problem: &Problem, outcome: &Outcome) -> Result<(), Vec<Vi
             found.push(Violation::ConflictFits);
         }
     }
-    if found.is_empty() { Ok(()) } else { Err(found) }
+    Violations::or_ok(found)
 }

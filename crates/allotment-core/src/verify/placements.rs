@@ -1,13 +1,13 @@
 //! Checks a schedule against its problem.
 
-use super::Violation;
+use super::{Violation, Violations};
 use crate::{JobId, Placement, Problem, Schedule};
 
 /// Checks that every job appears once and that every placement keeps every rule.
 ///
 /// # Errors
 /// Every broken rule.
-pub fn verify(problem: &Problem, schedule: &Schedule) -> Result<(), Vec<Violation>> {
+pub fn verify(problem: &Problem, schedule: &Schedule) -> Result<(), Violations> {
     let mut found = Vec::new();
     check_each_job_once(problem, schedule, &mut found);
     let known = |entry: &&Placement| entry.job.index() < problem.job_count();
@@ -28,7 +28,7 @@ pub fn verify(problem: &Problem, schedule: &Schedule) -> Result<(), Vec<Violatio
             }
         }
     }
-    if found.is_empty() { Ok(()) } else { Err(found) }
+    Violations::or_ok(found)
 }
 
 fn check_each_job_once(problem: &Problem, schedule: &Schedule, found: &mut Vec<Violation>) {

@@ -42,7 +42,8 @@ fn proves(problem: &Problem, certificate: &Certificate) -> Option<bool> {
         }
         (Claim::WeightAtMost(_), _) | (_, Evidence::PricesAndWeightRate(..)) => None,
         (_, &Evidence::Job(job)) => {
-            Some(job.index() < problem.job_count() && within.options(job).next().is_none())
+            let fits = problem.durations(job).any(|option| within.fits(job, option));
+            Some(job.index() < problem.job_count() && !fits)
         }
         (_, Evidence::TotalWork) => within.has_too_much_work(),
         (_, Evidence::Prices(prices)) => {
@@ -99,13 +100,11 @@ impl<'a> Within<'a> {
         self.problem.deadline(job).map_or(self.horizon, |deadline| deadline.min(self.horizon))
     }
 
-    /// The machines on which the job fits alone.
-    fn options(&self, job: JobId) -> impl Iterator<Item = (MachineId, Ticks)> {
+    /// Whether the job fits alone on a machine where it takes so long.
+    fn fits(&self, job: JobId, (machine, duration): (MachineId, Ticks)) -> bool {
         let due = self.due(job);
-        self.problem.durations(job).filter(move |&(machine, duration)| {
-            let spans = &self.spans[machine.index()];
-            spans.iter().any(|&(from, until)| from + duration <= until.min(due))
-        })
+        let mut in_time = self.spans[machine.index()].iter().take_while(|span| span.0 <= due);
+        in_time.any(|&(from, until)| from + duration <= until.min(due))
     }
 
     /// The machine's usable ticks before `time`, over all its slots.
@@ -143,6 +142,8 @@ struct Tariff<'a> {
     within: &'a Within<'a>,
     /// For each machine, by time: a time, and the sum of the prices that last at least so long.
     rates: Vec<Vec<(Ticks, u128)>>,
+    /// One of each kind of machine that a job of one size can tell apart.
+    kinds: Vec<MachineId>,
     /// What all the machines' time is worth.
     supply: u128,
 }
@@ -162,18 +163,38 @@ impl<'a> Tariff<'a> {
                 rates[at - 1].1 += rates[at].1;
             }
         }
-        Some(Self { within, rates, supply })
+        let (problem, mut seen) = (within.problem, HashSet::new());
+        let kinds = problem.machine_ids().filter(|machine| {
+            let at = machine.index();
+            seen.insert((problem.machines()[at].speed(), &within.spans[at], &rates[at]))
+        });
+        let kinds = kinds.collect();
+        Some(Self { within, rates, kinds, supply })
     }
 
     /// The least that the job pays; `u128::MAX` if it fits nowhere.
     fn cheapest(&self, job: JobId) -> u128 {
+        let problem = self.within.problem;
+        if problem.work(job).or(problem.fixed_duration(job)).is_none() {
+            return self.cheapest_among(job, problem.durations(job));
+        }
+        let option = |&machine| Some((machine, problem.duration(job, machine)?));
+        self.cheapest_among(job, self.kinds.iter().filter_map(option))
+    }
+
+    fn cheapest_among(
+        &self,
+        job: JobId,
+        options: impl Iterator<Item = (MachineId, Ticks)>,
+    ) -> u128 {
         let due = self.within.due(job);
-        let costs = self.within.options(job).map(|(machine, duration)| {
-            let leaves = self.within.spans[machine.index()].last().map_or(0, |span| span.1);
-            let rates = &self.rates[machine.index()];
-            let first_paid = rates.partition_point(|&(until, _)| until < due.min(leaves));
-            rates.get(first_paid).map_or(0, |&(_, rate)| rate.saturating_mul(duration.into()))
-        });
+        let costs =
+            options.filter(|&option| self.within.fits(job, option)).map(|(machine, duration)| {
+                let leaves = self.within.spans[machine.index()].last().map_or(0, |span| span.1);
+                let rates = &self.rates[machine.index()];
+                let first_paid = rates.partition_point(|&(until, _)| until < due.min(leaves));
+                rates.get(first_paid).map_or(0, |&(_, rate)| rate.saturating_mul(duration.into()))
+            });
         costs.min().unwrap_or(u128::MAX)
     }
 }

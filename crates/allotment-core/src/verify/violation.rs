@@ -1,5 +1,8 @@
 //! The rules that a schedule or a proof can break.
 
+use std::fmt;
+use std::ops::Deref;
+
 use crate::{Claim, JobId, Labels, MachineId, Numbered, Ticks};
 
 /// One broken rule.
@@ -114,5 +117,41 @@ impl Violation {
             }
             Self::ConflictFits => "the jobs said to conflict are all on time".to_owned(),
         }
+    }
+}
+
+/// Every rule that a check found broken; never none. It reads as a slice.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub struct Violations(Vec<Violation>);
+
+impl Violations {
+    pub(super) fn or_ok(found: Vec<Violation>) -> Result<(), Self> {
+        if found.is_empty() { Ok(()) } else { Err(Self(found)) }
+    }
+}
+
+impl fmt::Display for Violations {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.0[..] {
+            [first, _, ..] => write!(f, "{first} (and {} more)", self.0.len() - 1),
+            all => all.iter().try_for_each(|only| only.fmt(f)),
+        }
+    }
+}
+
+impl Deref for Violations {
+    type Target = [Violation];
+
+    fn deref(&self) -> &[Violation] {
+        &self.0
+    }
+}
+
+impl IntoIterator for Violations {
+    type Item = Violation;
+    type IntoIter = std::vec::IntoIter<Violation>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.0.into_iter()
     }
 }

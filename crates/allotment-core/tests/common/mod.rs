@@ -66,7 +66,7 @@ fn jobs(machines: usize, scale: Ticks) -> impl Strategy<Value = Job> {
         }),
     ];
     (demand, weighted(0.5, times(20, scale)), 0..=4_u64)
-        .prop_map(|(job, deadline, weight)| job.deadline(deadline).weight(weight))
+        .prop_map(|(job, deadline, weight)| job.with_deadline(deadline).with_weight(weight))
 }
 
 /// What trying every assignment finds.

@@ -132,7 +132,7 @@ impl Draft {
             };
             let weight = self.weights.get(at).unwrap_or(Decimal::ONE).ceil(scales.weight.places);
             let deadline = self.deadlines.get(at).map(|time| closing(time, places));
-            builder.add_job(job.deadline(deadline).weight(weight));
+            builder.add_job(job.with_deadline(deadline).with_weight(weight));
         }
         let problem = builder.build().map_err(|error| Error::new(error.describe(&legend)))?;
         Ok(Batch { problem, legend, work: scales.work, warnings })

@@ -42,7 +42,7 @@ pub(super) fn check(batch: &Batch, runs: &[Run], report: &mut dyn FnMut(&dyn Fn(
     let ranks = Ranks::new(batch, runs);
     match ranks.problem(runs) {
         Ok(problem) => {
-            for violation in verify(&problem, &ranks.schedule(runs)).err().unwrap_or_default() {
+            for violation in verify(&problem, &ranks.schedule(runs)).err().into_iter().flatten() {
                 report(&|| violation.describe(&ranks));
             }
         }
@@ -120,7 +120,7 @@ impl<'a> Ranks<'a> {
         }
         let jobs = problem.job_ids().zip(lengths).map(|(job, length)| {
             let deadline = problem.deadline(job).map(|time| self.of_ticks(time));
-            length.map_or_else(|| Job::only_on([]), Job::with_duration).deadline(deadline)
+            length.map_or_else(|| Job::only_on([]), Job::with_duration).with_deadline(deadline)
         });
         Problem::builder(machines).jobs(jobs).build()
     }

@@ -31,7 +31,7 @@ const JOB_WORK: u64 = 10;
 /// use allotment_neural::engine::{Ending, run};
 /// use allotment_neural::hysteresis::{HysteresisNetwork, Settings};
 ///
-/// let jobs = [[4, 6], [3, 3], [5, 2]].map(|row| Job::with_durations(row).deadline(5));
+/// let jobs = [[4, 6], [3, 3], [5, 2]].map(|row| Job::with_durations(row).with_deadline(5));
 /// let problem = Problem::builder([Machine::new(), Machine::new()]).jobs(jobs).build()?;
 ///
 /// let mut network = HysteresisNetwork::new(&problem, &Settings::amended(), 1)?;

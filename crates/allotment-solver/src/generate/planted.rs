@@ -130,8 +130,12 @@ impl Planted {
         let jobs = rows.into_iter().zip(&homes).zip(ends).map(|((row, &home), end)| {
             let mut allowed = |at| at == home || random.share() >= INELIGIBLE_SHARE;
             let row = row.into_iter().enumerate().map(|(at, time)| allowed(at).then_some(time));
-            let job = Job::with_durations(row).deadline(behind(end.next_multiple_of(tier)));
-            if self.slack < 0.0 { job.weight(WEIGHTS[random.below(WEIGHTS.len())]) } else { job }
+            let job = Job::with_durations(row).with_deadline(behind(end.next_multiple_of(tier)));
+            if self.slack < 0.0 {
+                job.with_weight(WEIGHTS[random.below(WEIGHTS.len())])
+            } else {
+                job
+            }
         });
         let problem = Problem::builder(machines).jobs(jobs).build()?;
         let schedule = Schedule::from_lanes(&problem, |job| Some(homes[job.index()]));

@@ -11,7 +11,7 @@ use crate::vectors::on_best;
 
 /// The pass goes on for this many work units after the budget ends, so that a small problem gets
 /// its bound whatever the budget.
-const GRACE_WORK: u64 = 2_000_000;
+pub(crate) const GRACE_WORK: u64 = 2_000_000;
 
 /// What a job needs at least, with every machine to itself.
 struct Needs {
@@ -165,7 +165,7 @@ fn needs(instance: &Instance, job: JobId, meter: &mut Meter) -> Option<Needs> {
         (needs.ticks, needs.end, count) = on_best(
             #[inline(always)]
             || {
-                fits.clone().fold((NEVER, NEVER, 0_u64), |least, (ticks, end)| {
+                fits.clone().fold((Ticks::MAX, Ticks::MAX, 0_u64), |least, (ticks, end)| {
                     (least.0.min(ticks), least.1.min(end), least.2 + u64::from(end != NEVER))
                 })
             },

@@ -6,6 +6,7 @@ mod tariff;
 use std::cmp::Reverse;
 
 use allotment_core::{Certificate, Claim, Conflict, Evidence, JobId, Meter, Outcome, Ticks};
+pub(crate) use counting::GRACE_WORK;
 pub(crate) use tariff::Tariff;
 
 use crate::incumbent::Loss;

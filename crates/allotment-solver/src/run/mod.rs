@@ -3,11 +3,11 @@
 
 mod balanced;
 mod exhaustive;
+mod opening;
 mod priced;
 
 use allotment_core::{Budget, Meter, Outcome, Problem, Progress, StopReason};
 
-use crate::greedy::earliest_deadline_first;
 use crate::incumbent::Incumbent;
 use crate::instance::Instance;
 use crate::plan::Plan;
@@ -18,9 +18,6 @@ use crate::team::Team;
 use crate::uniform::Uniform;
 use crate::warm_start::{Homes, WarmStart};
 use crate::{repair, tidy};
-
-/// Up to this many pairs of job and pool, a second greedy pass costs next to nothing.
-const CHEAP_PASS: usize = 200_000;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Settings {
@@ -38,7 +35,7 @@ fn default_work(problem: &Problem, settings: Settings) -> u64 {
     let jobs = problem.job_count() as u64;
     let rows = problem.job_ids().filter(|&job| has_row(problem, job));
     let cells: usize = rows.map(|job| problem.durations(job).size_hint().1.unwrap_or(0)).sum();
-    (100_000 * jobs).clamp(20_000_000, 400_000_000) + 300 * jobs + 100 * cells as u64
+    (100_000 * jobs).clamp(20_000_000, 400_000_000) + 300 * jobs + 30 * cells as u64
 }
 
 pub(crate) fn solve(
@@ -51,32 +48,16 @@ pub(crate) fn solve(
     let instance = Instance::new(problem, Pools::merged(problem));
     let warm = start.map(|start| (start, start.plan(&instance)));
     let homes = warm.as_ref().map(|(start, plan)| start.homes(plan)).unwrap_or_default();
-    let uniform = Uniform::of(&instance, &mut meter);
-
-    // The warm start comes first, so that it wins ties.
-    let mut plans: Vec<Plan> = Vec::new();
-    plans.extend(warm.map(|(_, mut plan)| {
-        repair::drop_late(&instance, &mut plan, &mut meter);
-        repair::fill(&instance, &mut plan, &mut meter);
-        plan
-    }));
-    plans.extend(uniform.as_ref().map(|uniform| uniform.longest_first(&mut meter)));
-    if uniform.is_none() || problem.job_count().saturating_mul(instance.pool_count()) <= CHEAP_PASS
-    {
-        plans.push(earliest_deadline_first(&instance, &mut meter));
-    }
-    let mut incumbent = Incumbent::new(&instance, &homes, plans.remove(0));
-    for plan in plans {
-        incumbent.offer(plan);
-    }
-    let mut proofs = Proofs::by_counting(&instance, &incumbent, &mut meter);
-    if let Some(uniform) = &uniform {
-        proofs.makespan = uniform.bound(proofs.makespan, incumbent.score.makespan);
-    }
-
+    let mut uniform = Uniform::of(&instance, &mut meter);
+    let cold = opening::cold_plans(&instance, uniform.as_ref(), &mut meter);
+    let (incumbent, put_off) =
+        opening::choose(&instance, &homes, warm.map(|warm| warm.1), cold, &mut meter);
+    let proofs = Proofs::by_counting(&instance, &incumbent, &mut meter);
+    uniform.iter_mut().for_each(|uniform| uniform.keep(&proofs.jobs));
     let mut run = Run {
         instance: &instance,
         homes: &homes,
+        uniform: uniform.as_ref(),
         proofs,
         incumbent,
         meter,
@@ -84,19 +65,23 @@ pub(crate) fn solve(
         random: Random::new(settings.seed),
         is_exact: settings.is_exact,
         is_settled: false,
+        has_packed: false,
         exhaustive_work: 0,
     };
+    run.bound_by_sizes();
     run.report();
-    match uniform {
-        Some(uniform) if !homes.matter() => run.balance(&uniform),
-        _ => run.search(),
+    if let Some(uniform) = run.uniform.filter(|_| !homes.matter()) {
+        run.balance(uniform);
     }
+    run.search();
+    put_off.into_iter().for_each(|plan| _ = run.offer(plan));
     run.finish()
 }
 
 struct Run<'a> {
     instance: &'a Instance<'a>,
     homes: &'a Homes,
+    uniform: Option<&'a Uniform<'a>>,
     incumbent: Incumbent<'a>,
     proofs: Proofs<'a>,
     meter: Meter,
@@ -105,6 +90,8 @@ struct Run<'a> {
     is_exact: bool,
     /// Whether no phase can gain anything more, although the bounds do not show it.
     is_settled: bool,
+    /// Whether the greedy pass for overload was made.
+    has_packed: bool,
     /// What the last exhaustive search was allowed.
     exhaustive_work: u64,
 }
@@ -143,11 +130,29 @@ impl Run<'_> {
             self.meter.spend(150 * jobs);
         }
         self.meter.spend(10 * jobs);
+        let had_all_jobs = self.has_all_jobs();
         let is_better = self.incumbent.offer(plan);
+        if self.has_all_jobs() && !had_all_jobs {
+            // A schedule with every job needs a bound, even if the budget ends before it is priced.
+            self.proofs.bound_by_counting(self.incumbent.score.makespan, &mut self.meter);
+            self.bound_by_sizes();
+        }
         if is_better {
             self.report();
         }
         is_better
+    }
+
+    fn offer_repaired(&mut self, mut plan: Plan) -> bool {
+        repair::drop_late(self.instance, &mut plan, &mut self.meter);
+        self.offer(plan)
+    }
+
+    fn bound_by_sizes(&mut self) {
+        if let Some(uniform) = self.uniform.filter(|_| self.has_all_jobs()) {
+            let (floor, ceiling) = (self.proofs.makespan, self.incumbent.score.makespan);
+            self.proofs.makespan = uniform.bound(floor, ceiling, &mut self.meter);
+        }
     }
 
     fn finish(self) -> Outcome {

@@ -6,15 +6,19 @@ use super::Run;
 use crate::incumbent::Loss;
 use crate::plan::{OUT, Plan};
 use crate::pricing::{Aim, Prices, Task};
-use crate::repair;
 use crate::search::{Guide, Stage, Walker};
 
 /// Until this share of the budget is used, the search tries to place every job; until the second,
 /// to keep more weight. Then it shortens the schedule of the jobs that it has.
 const AIM_SHARES: (f64, f64) = (0.75, 0.95);
+/// It gives up on every job at this share already, if it still leaves out that share of the weight.
+const FAR_OFF: (f64, f64) = (0.3, 0.04);
 /// Prices that a better plan has outdated are first renewed after this many times their own work,
 /// and then whenever all the work has grown by the second factor.
 const RENEWAL: (u64, u64) = (2, 4);
+
+/// Stages that the search for a complete plan gets before partial plans are worth any work.
+const PATIENCE: u64 = 4;
 
 /// The walkers start afresh when this changes: the aim and, for a makespan, the jobs that it is about.
 type Purpose = (Aim, Option<Loss>);
@@ -31,7 +35,11 @@ impl<'a> Run<'a> {
     fn purpose(&self) -> Purpose {
         let (loss, share) = (self.incumbent.score.loss, self.meter.share_used());
         let is_open = loss > self.proofs.loss && share <= AIM_SHARES.1;
-        if is_open && !self.proofs.is_overloaded() && share < AIM_SHARES.0 {
+        let missing = (loss.weight() - self.proofs.hopeless.weight()) as f64;
+        let is_far_off = missing > FAR_OFF.1 * self.instance.problem.total_weight() as f64
+            && !self.is_within_reach();
+        let patience = if is_far_off { FAR_OFF.0 } else { AIM_SHARES.0 };
+        if is_open && !self.proofs.is_overloaded() && share < patience {
             (Aim::Complete, None)
         } else if is_open && loss.weight() > self.proofs.loss.weight() {
             (Aim::Weight, None)
@@ -68,8 +76,17 @@ impl<'a> Run<'a> {
                 renew_at = self.meter.spent().saturating_mul(RENEWAL.1);
                 continue;
             }
+            if aim == Aim::Weight || (aim == Aim::Complete && stages >= PATIENCE) {
+                self.pack_once(&guide);
+            }
+            let before = self.meter.spent();
             self.walk(&guide, &mut walkers, stages);
             stages += 1;
+            if aim == Aim::Makespan && !self.homes.matter() {
+                self.balance_beside(self.meter.spent() - before);
+            } else if aim != Aim::Makespan && stages >= PATIENCE && !self.has_all_jobs() {
+                self.offer_repaired(walkers[0].plan().clone());
+            }
             self.search_exhaustively(&guide.prices.tariff, guide.prices.weight_rate);
         }
         if aim == Aim::Complete && !self.has_all_jobs() {
@@ -78,17 +95,10 @@ impl<'a> Run<'a> {
         Some(())
     }
 
-    fn offer_repaired(&mut self, mut plan: Plan) {
-        repair::drop_late(self.instance, &mut plan, &mut self.meter);
-        let had_all_jobs = self.has_all_jobs();
-        self.offer(plan);
-        self.count_once_complete(had_all_jobs);
-    }
-
-    /// A schedule with every job needs a bound, even if the budget ends before it is priced.
-    fn count_once_complete(&mut self, had_all_jobs: bool) {
-        if self.has_all_jobs() && !had_all_jobs {
-            self.proofs.bound_by_counting(self.incumbent.score.makespan, &mut self.meter);
+    fn pack_once(&mut self, guide: &Guide) {
+        if !std::mem::replace(&mut self.has_packed, true) {
+            let packed = guide.densest_first(&mut self.meter);
+            self.offer(packed);
         }
     }
 
@@ -157,7 +167,6 @@ impl<'a> Run<'a> {
         for (at, plan) in found.into_iter().enumerate() {
             leader = plan.is_some_and(|plan| self.offer(plan)).then_some(at).or(leader);
         }
-        self.count_once_complete(had_all_jobs);
         if self.homes.matter() && aim == Aim::Makespan {
             // A walker that strays only piles up moves.
             *walkers = self.walkers(&self.incumbent_for(&guide.task));

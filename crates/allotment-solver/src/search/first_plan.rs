@@ -11,18 +11,24 @@ use crate::plan::{OUT, Plan};
 use crate::pricing::Aim;
 
 /// What ending late costs: for each tick, against the tick's price, and for each whole span of the
-/// job, against what it pays at least. The second keeps long jobs off slow, cheap machines.
+/// job, against what it pays at least. The second keeps long jobs off slow, cheap machines. It is
+/// high for a makespan, where this plan is the answer if the budget is short.
 const LATENESS: (f32, f32) = (0.2, 10.0);
+const LATENESS_FOR_MAKESPAN: (f32, f32) = (0.0, 200.0);
+/// Once a lane passes the bound, the others may pass it by this share of that at no cost.
+const LENIENCE: f32 = 0.5;
 /// A job that would be late by this share even in the best of its shortlist looks at all pools.
 const CROWDED: f32 = 0.01;
+/// It may pass the budget by one part in so many, as all the pricing is lost if it does not finish.
+const GRACE_PARTS: u64 = 10;
 
 impl Guide<'_> {
     /// Takes the jobs by their latest start, and else dearest first, and puts each where it costs
     /// least while that has room.
-    /// Some jobs may be late. `None` if the budget ends first.
+    /// Some jobs may be late. `None` if the budget ends well before it does.
     pub(crate) fn first_plan(&self, meter: &mut Meter) -> Option<Plan> {
         let (instance, jobs) = (self.instance, &self.task.jobs);
-        let horizon = if self.task.aim == Aim::Makespan { self.floor } else { Ticks::MAX };
+        let mut horizon = if self.task.aim == Aim::Makespan { self.floor } else { Ticks::MAX };
         let mut order: Vec<usize> = (0..jobs.len()).collect();
         order.sort_by_cached_key(|&at| {
             let (due, ticks) =
@@ -33,18 +39,27 @@ impl Guide<'_> {
         let (mut clocks, mut plan, mut row) =
             (Clocks::new(instance), Plan::empty(instance.problem), Vec::new());
         let mut quote = Quote::new(instance, &self.task, &self.prices);
+        let mut stopped_at = None;
         for at in order {
             let mut best = self.best_place(at, self.shortlist(at), horizon, &clocks, meter);
             let is_crowded =
                 |(_, offer): (f32, Offer)| offer.overshoot as f32 > CROWDED * offer.end as f32;
-            if let Some((cost, _)) = best.filter(|&best| is_crowded(best) && self.has_more_pools(at)) {
+            let may_look = self.has_more_pools(at) && meter.stop_reason().is_none();
+            if let Some((cost, _)) = best.filter(|&best| may_look && is_crowded(best)) {
                 self.full_list((at, cost), &mut quote, &mut row, meter);
                 best = self.best_place(at, &row, horizon, &clocks, meter).or(best);
             }
-            meter.spend(4 * APPEND_WORK).then_some(())?;
+            if !meter.spend(4 * APPEND_WORK) {
+                let end = *stopped_at.get_or_insert(meter.spent());
+                (meter.spent() - end <= end / GRACE_PARTS).then_some(())?;
+            }
             let stays_out = |cost| self.task.aim == Aim::Weight && self.cost(at, OUT) <= cost;
             if let Some((_, offer)) = best.filter(|best| !stays_out(best.0)) {
                 clocks.take(offer);
+                if offer.end > horizon {
+                    horizon = horizon
+                        .max(self.floor + ((offer.end - self.floor) as f32 * LENIENCE) as Ticks);
+                }
                 plan[jobs[at]] = offer.lane;
             }
         }
@@ -62,6 +77,8 @@ impl Guide<'_> {
         let job = self.task.jobs[at];
         let (due, mut best) = (self.instance.due(job).min(horizon), None::<(f32, Offer)>);
         let span = self.instance.latest_end(job, horizon).max(1) as f32;
+        let lateness =
+            if self.task.aim == Aim::Makespan { LATENESS_FOR_MAKESPAN } else { LATENESS };
         for entry in entries {
             if best.is_some_and(|best| entry.cost >= best.0) {
                 continue;
@@ -75,7 +92,7 @@ impl Guide<'_> {
                 let (overshoot, rate) =
                     (offer.overshoot as f32, self.rate(entry.pool as usize, due));
                 cost +=
-                    LATENESS.0 * overshoot * rate + self.least[at] * overshoot / span * LATENESS.1;
+                    lateness.0 * overshoot * rate + self.least[at] * overshoot / span * lateness.1;
             }
             if best.is_none_or(|best| cost < best.0) {
                 best = Some((cost, offer));

@@ -11,6 +11,8 @@ use crate::random::Random;
 /// The pools kept for each job; fewer above so many jobs, where memory counts and choice is plenty.
 const SHORTLIST: usize = 12;
 const SHORTLIST_WHEN_LARGE: (usize, usize) = (50_000, 4);
+/// If this much of the budget is gone, there will be no search to make use of more pools.
+const HURRY_SHARE: f64 = 0.6;
 /// No tick is cheaper than this share of the pool's dearest, so that overload always costs.
 const LEAST_RATE_SHARE: f32 = 1e-3;
 
@@ -66,7 +68,9 @@ impl<'a> Guide<'a> {
 
     fn list_cheapest(&mut self, random: &mut Random, meter: &mut Meter) -> Option<()> {
         let (large, short) = SHORTLIST_WHEN_LARGE;
-        let length = if self.task.jobs.len() > large { short } else { SHORTLIST };
+        let is_hurried = self.task.aim == Aim::Makespan && meter.share_used() > HURRY_SHARE;
+        let is_brief = self.task.jobs.len() > large || is_hurried;
+        let length = if is_brief { short } else { SHORTLIST };
         let (instance, jobs) = (self.instance, &self.task.jobs);
         let blur = Blur::new(instance.pool_count(), jobs.len(), random);
         let mut quote = Quote::new(instance, &self.task, &self.prices);
@@ -87,11 +91,10 @@ impl<'a> Guide<'a> {
         let (problem, jobs) = (self.instance.problem, &self.task.jobs);
         let mean = self.least.iter().map(|&bill| f64::from(bill)).sum::<f64>() / jobs.len() as f64;
         self.unit = if mean > 0.0 { (1.0 / mean) as f32 } else { 1.0 };
-        let lightest =
-            jobs.iter().map(|&job| problem.weight(job)).filter(|&weight| weight > 0).min();
+        let weight: u64 = jobs.iter().map(|&job| problem.weight(job)).sum();
         self.weight_cost = match self.prices.weight_rate {
             Some(rate) => rate as f32 * self.unit,
-            None => 1.0 / lightest.unwrap_or(1) as f32,
+            None => jobs.len().max(1) as f32 / weight.max(1) as f32,
         };
         for (at, &job) in jobs.iter().enumerate() {
             let least = &mut self.least[at];

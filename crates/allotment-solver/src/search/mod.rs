@@ -6,8 +6,10 @@ mod deadlines;
 mod first_plan;
 mod guide;
 mod makespan;
+mod packing;
 mod quote;
 mod rhythm;
+mod selection;
 
 use allotment_core::{Meter, Ticks};
 pub(crate) use guide::Guide;

@@ -2,11 +2,12 @@
 
 use allotment_core::{JobId, Meter, Ticks};
 
+use super::selection::{Below, Cheapest};
 use crate::instance::Instance;
 use crate::pricing::{Prices, Task};
 use crate::random::Random;
 use crate::row::{Row, vector_work};
-use crate::vectors::{Loop, Vectors, WIDTH, on_best, run_on_best};
+use crate::vectors::{WIDTH, on_best, run_on_best};
 
 /// Costs this close count as equal. Otherwise, where a job costs about the same everywhere, a small
 /// error in the prices would give all jobs the same pools.
@@ -36,7 +37,8 @@ pub(super) struct Quote<'a> {
     row: Row,
     /// One for each place of the row; infinite where the job does not fit, and after the last.
     costs: Vec<[f32; WIDTH]>,
-    keys: Vec<u64>,
+    blurred: Vec<[f32; WIDTH]>,
+    places: Vec<u32>,
 }
 
 /// Random factors within the tie band. Each job reads them from a place of its own.
@@ -57,7 +59,8 @@ impl Blur {
 impl<'a> Quote<'a> {
     pub(super) fn new(instance: &'a Instance<'a>, task: &'a Task, prices: &'a Prices) -> Self {
         let (job, row) = (JobId::new(0), Row::default());
-        Self { instance, task, prices, job, row, costs: Vec::new(), keys: Vec::new() }
+        let (costs, blurred, places) = Default::default();
+        Self { instance, task, prices, job, row, costs, blurred, places }
     }
 
     /// Prices a job. Returns exactly the least that it pays to end by the priced horizon.
@@ -105,11 +108,10 @@ impl<'a> Quote<'a> {
                 }
                 // Floats of one sign order as their bits do.
                 let never = f32::INFINITY.to_bits();
-                let priced = costs.iter().zip(&row.ends).map(|(cost, &end)| {
-                    let is_priced = (end <= horizon) as u32;
-                    cost.to_bits() | is_priced.wrapping_sub(1)
-                });
-                f32::from_bits(priced.fold(never, u32::min))
+                let priced = costs.iter().zip(&row.ends);
+                let priced =
+                    priced.map(|(cost, &end)| if end <= horizon { cost.to_bits() } else { never });
+                f32::from_bits(priced.fold(u32::MAX, u32::min).min(never))
             },
         )
     }
@@ -148,75 +150,10 @@ impl<'a> Quote<'a> {
         blur: &Blur,
         random: &mut Random,
     ) -> impl ExactSizeIterator<Item = Entry> {
-        let (factors, keys) = (blur.draw(self.costs.len(), random), &mut self.keys);
-        run_on_best(Cheapest { costs: &self.costs, factors, count, keys });
-        if keys.len() > 2 * WIDTH {
-            keys.select_nth_unstable(count);
-            keys.truncate(count);
-        }
-        keys.sort_unstable();
-        self.keys.iter().take(count).map(|&key| self.entry(key as u32 as usize))
+        self.blurred.clone_from(&self.costs);
+        let factors = blur.draw(self.costs.len(), random);
+        let places = &mut self.places;
+        run_on_best(Cheapest { costs: &mut self.blurred, factors, count, places });
+        self.places.iter().map(|&place| self.entry(place as usize))
     }
-}
-
-/// Visits the places whose cost is below a limit.
-struct Below<'a, F>(&'a [[f32; WIDTH]], f32, F);
-
-impl<F: FnMut(usize)> Loop for Below<'_, F> {
-    #[inline(always)]
-    fn run(mut self, vectors: impl Vectors) {
-        for (at, &block) in self.0.iter().enumerate() {
-            places(vectors.below(block, self.1)).for_each(|place| self.2(at * WIDTH + place));
-        }
-    }
-}
-
-/// Lists a few more than the `count` cheapest places, each after its blurred cost.
-struct Cheapest<'a> {
-    costs: &'a [[f32; WIDTH]],
-    factors: &'a [[f32; WIDTH]],
-    count: usize,
-    keys: &'a mut Vec<u64>,
-}
-
-impl Loop for Cheapest<'_> {
-    #[inline(always)]
-    fn run(self, vectors: impl Vectors) {
-        let blocks = self.costs.iter().zip(self.factors).map(
-            #[inline(always)]
-            |(costs, factors)| {
-                let mut blurred = *costs;
-                blurred.iter_mut().zip(factors).for_each(|(cost, factor)| *cost *= factor);
-                blurred
-            },
-        );
-        // So many columns of the blocks have a cost within the limit, and so at least so many places.
-        let mut minima = [f32::INFINITY; WIDTH];
-        for block in blocks.clone() {
-            for (least, cost) in minima.iter_mut().zip(block) {
-                *least = if cost < *least { cost } else { *least };
-            }
-        }
-        let mut limit = 0;
-        for least in minima {
-            let is_among = (vectors.below(minima, least).count_ones() as usize) < self.count;
-            limit = limit.max(least.to_bits() * u32::from(is_among));
-        }
-        self.keys.clear();
-        for (at, block) in blocks.enumerate() {
-            for place in places(vectors.below(block, f32::from_bits(limit).next_up())) {
-                let key = u64::from(block[place].to_bits()) << 32 | (at * WIDTH + place) as u64;
-                self.keys.push(key);
-            }
-        }
-    }
-}
-
-#[inline(always)]
-fn places(mut bits: u32) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let place = (bits != 0).then_some(bits.trailing_zeros() as usize % WIDTH);
-        bits &= bits.wrapping_sub(1);
-        place
-    })
 }

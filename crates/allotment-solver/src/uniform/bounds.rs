@@ -1,9 +1,10 @@
 //! Bounds from the few largest jobs.
 
-use allotment_core::Ticks;
+use allotment_core::{Meter, Ticks};
 
 use super::Uniform;
 use crate::instance::first_time;
+use crate::proofs::GRACE_WORK;
 
 /// How many of the largest jobs are counted, for each lane and in all. Smaller ones fill gaps rather
 /// than make them.
@@ -13,14 +14,18 @@ const MOST_PAIRS: usize = 20_000;
 
 impl Uniform<'_> {
     /// No schedule ends earlier, given that one ends at `ceiling` and none before `floor`.
-    pub(crate) fn bound(&self, floor: Ticks, ceiling: Ticks) -> Ticks {
+    pub(crate) fn bound(&self, floor: Ticks, ceiling: Ticks, meter: &mut Meter) -> Ticks {
         let lanes = self.speeds.len();
         let counted = (COUNTED.0 * lanes).min(COUNTED.1).max(2 * lanes + 1);
         let largest = &self.jobs[..self.jobs.len().min(counted)];
         let mut sums = vec![0_u128];
         largest.iter().for_each(|job| sums.push(sums[sums.len() - 1] + u128::from(job.0)));
         let total: u128 = self.jobs.iter().map(|job| u128::from(job.0)).sum();
-        let could_fit = |time| {
+        let (work, grace) = (40 * (lanes + sums.len()) as u64, meter.spent() + GRACE_WORK);
+        let mut could_fit = |time| {
+            if !meter.spend(work) && meter.spent() > grace {
+                return true;
+            }
             let mut rooms: Vec<u128> =
                 (0..lanes as u32).map(|lane| self.work_by(lane, time)).collect();
             rooms.sort_unstable_by(|a, b| b.cmp(a));

@@ -1,18 +1,19 @@
-//! Identical or proportional machines that stay, and no deadlines. Every job then costs the same
-//! everywhere, so prices say nothing; but a job is one number, and nothing needs a matrix.
+//! Identical or proportional machines. Every job then costs the same everywhere, so prices say
+//! little; but a job is one number, and nothing needs a matrix.
 
+mod balancer;
 mod bounds;
-mod rebalance;
+mod split;
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use allotment_core::{JobId, Meter, Speed, Ticks};
-pub(crate) use rebalance::Balancer;
+pub(crate) use balancer::Balancer;
 
 use crate::greedy::{APPEND_WORK, Clocks, by_end};
 use crate::instance::Instance;
-use crate::plan::Plan;
+use crate::plan::{OUT, Plan};
 
 /// Up to this many pairs of job and pool, longest-first looks at every pool for every job.
 const MOST_PAIRS: usize = 20_000_000;
@@ -31,9 +32,6 @@ impl<'a> Uniform<'a> {
     pub(crate) fn of(instance: &'a Instance<'a>, meter: &mut Meter) -> Option<Self> {
         let (problem, lanes) = (instance.problem, instance.lanes);
         let machine = lanes.first()?.machine;
-        if problem.has_deadlines() || lanes.iter().any(|lane| lane.closes < Ticks::MAX) {
-            return None;
-        }
         let identical = instance.pool_count() == 1;
         let size = |job| if identical { problem.duration(job, machine) } else { problem.work(job) };
         let mut jobs = Vec::with_capacity(problem.job_count());
@@ -47,6 +45,53 @@ impl<'a> Uniform<'a> {
             false => problem.machines()[lane.machine.index()].speed(),
         });
         Some(Self { instance, jobs, speeds: speeds.collect() })
+    }
+
+    /// Forgets all jobs but these, which are in order.
+    pub(crate) fn keep(&mut self, jobs: &[JobId]) {
+        if jobs.len() < self.jobs.len() {
+            self.jobs.retain(|(_, job)| jobs.binary_search(job).is_ok());
+        }
+    }
+
+    pub(crate) fn first_due(&self) -> Ticks {
+        self.dues().min().unwrap_or(Ticks::MAX)
+    }
+
+    pub(crate) fn last_due(&self) -> Ticks {
+        self.dues().max().unwrap_or(Ticks::MAX)
+    }
+
+    fn dues(&self) -> impl Iterator<Item = Ticks> {
+        self.jobs.iter().map(|&(_, job)| self.instance.due(job))
+    }
+
+    /// The duration in a lane of the job at this position.
+    fn ticks(&self, lane: u32, at: u32) -> Ticks {
+        self.speeds[lane as usize].time_for(self.jobs[at as usize].0)
+    }
+
+    /// Adds the jobs that a plan leaves out, longest first, to lanes that are open at the horizon,
+    /// even where they then end after it.
+    pub(crate) fn overfilled(&self, mut plan: Plan, horizon: Ticks, meter: &mut Meter) -> Plan {
+        let (instance, loads) = (self.instance, plan.loads(self.instance));
+        let mut clocks = Clocks::starting(instance, |at| {
+            let lane = &instance.lanes[at as usize];
+            (lane.closes >= horizon).then_some(lane.opens + loads[at as usize])
+        });
+        for &(_, job) in &self.jobs {
+            let mut best = None;
+            if plan[job] == OUT {
+                meter.spend(instance.for_each_pool(job, |pool, ticks| {
+                    best = best.into_iter().chain(clocks.offer(pool, ticks, horizon)).min();
+                }));
+            }
+            if let Some(offer) = best {
+                clocks.take(offer);
+                plan[job] = offer.lane;
+            }
+        }
+        plan
     }
 
     /// Puts each job, longest first, where it ends first.

@@ -76,8 +76,14 @@ fn job(features: Features, machines: usize, span: Ticks) -> impl Strategy<Value 
                 1 => Job::with_work(size * scale),
                 _ => Job::with_durations(row.into_iter().map(|time| Some(time? * scale))),
             };
-            job.deadline(deadline.filter(|_| features.deadlines).map(|deadline| deadline * scale))
-                .weight(if features.weights { weight * scale.min(1 << 40) } else { 1 })
+            job.with_deadline(
+                deadline.filter(|_| features.deadlines).map(|deadline| deadline * scale),
+            )
+            .with_weight(if features.weights {
+                weight * scale.min(1 << 40)
+            } else {
+                1
+            })
         },
     )
 }

@@ -60,7 +60,7 @@ impl<'a, J: Clone + Ord, M: Clone + Ord> Batch<'a, J, M> {
 
     fn job(&self, entry: &JobEntry<M>, clock: Clock) -> Job {
         // A deadline in the past becomes tick 0, which a job of no length must not meet.
-        let least = Ticks::from(entry.spec.deadline < self.now);
+        let least = Ticks::from(entry.spec.deadline < self.now && !entry.spec.may_be_late);
         let ticks = |span: Duration| (span <= HORIZON).then(|| clock.ticks(span).max(least));
         let ticks_on =
             |&(id, machine): &(&M, &MachineEntry<J>)| ticks(entry.run_time(id, machine)?);
@@ -75,7 +75,11 @@ impl<'a, J: Clone + Ord, M: Clone + Ord> Batch<'a, J, M> {
                 Job::with_durations(self.machines.iter().map(ticks_on))
             }
         };
-        job.deadline(clock.closing(entry.spec.deadline)).weight(entry.spec.weight.into())
+        if entry.is_overdue(self.now) {
+            // Behind every job of every later plan it would never run.
+            return job.with_weight(0);
+        }
+        job.with_deadline(clock.closing(entry.spec.deadline)).with_weight(entry.spec.weight.into())
     }
 
     pub(super) fn position(&self, machine: &M) -> Option<MachineId> {
@@ -88,7 +92,10 @@ impl<'a, J: Clone + Ord, M: Clone + Ord> Batch<'a, J, M> {
             let seat = entry.planned()?;
             let (machine, end) = (self.position(&seat.machine)?, clock.opening(seat.time));
             let placement = Placement::new(JobId::new(at), machine, seat.slot, end, end);
-            Some(placement.marked_late(seat.time > entry.spec.deadline))
+            Some(
+                placement
+                    .marked_late(seat.time > entry.spec.deadline && !entry.is_overdue(self.now)),
+            )
         });
         Schedule::new(placed.collect(), Vec::new())
     }

@@ -66,7 +66,8 @@ impl<M> JobSpec<M> {
     }
 
     /// Sets the time by which it should end. A plan that cannot meet it runs the job after the
-    /// others, marked late, where it makes no other job late.
+    /// others, marked late, where it makes no other job late. Once the time has passed, the job
+    /// waits its turn among those without a deadline.
     #[must_use]
     pub fn with_soft_deadline(self, deadline: Duration) -> Self {
         Self { deadline, may_be_late: true, ..self }
@@ -103,7 +104,7 @@ pub(super) struct JobEntry<M> {
     pub(super) state: State<M>,
 }
 
-impl<M: Ord> JobEntry<M> {
+impl<M> JobEntry<M> {
     pub(super) fn running(&self) -> Option<&Seat<M>> {
         if let State::Running(seat) = &self.state { Some(seat) } else { None }
     }
@@ -112,6 +113,13 @@ impl<M: Ord> JobEntry<M> {
         if let State::Planned(seat) = &self.state { Some(seat) } else { None }
     }
 
+    /// Whether its deadline is soft and has passed.
+    pub(super) fn is_overdue(&self, now: Duration) -> bool {
+        self.spec.may_be_late && self.spec.deadline < now
+    }
+}
+
+impl<M: Ord> JobEntry<M> {
     /// How long it takes on this machine; `None` if it may not run there.
     pub(super) fn run_time<J>(&self, id: &M, machine: &MachineEntry<J>) -> Option<Duration> {
         if self.pin.as_ref().is_some_and(|pin| pin != id) {

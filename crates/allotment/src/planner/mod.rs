@@ -85,8 +85,8 @@ impl<J, M> Planner<J, M> {
         Self { solver, ..self }
     }
 
-    /// Moves waiting jobs from the machines of the last plan only where the makespan gains more
-    /// than this for each. Meeting deadlines still comes first. The default is zero.
+    /// Moves waiting jobs from the machines of the last plan only where the last of them then
+    /// ends sooner by more than this for each. Meeting deadlines still comes first. The default is zero.
     #[must_use]
     pub fn with_move_cost(self, move_cost: Duration) -> Self {
         Self { move_cost, ..self }

@@ -159,6 +159,8 @@ impl<J: Debug> Display for LeftOut<J> {
 pub enum Obstacle {
     /// It may run on no machine.
     NoEligibleMachine,
+    /// The machines that may run it have no window left.
+    NoAvailableMachine,
     /// It is pinned to a machine that was removed.
     PinnedToAbsentMachine,
     /// Its run time is over a hundred years.
@@ -183,6 +185,7 @@ impl Display for Obstacle {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::NoEligibleMachine => Display::fmt(&Reason::NoEligibleMachine, f),
+            Self::NoAvailableMachine => Display::fmt(&Reason::NoAvailableMachine, f),
             Self::PinnedToAbsentMachine => {
                 f.write_str("pinned to a machine that was removed; unpin it or add that machine")
             }

@@ -84,7 +84,16 @@ fn translate<J: Clone + Ord, M: Clone + Ord>(
         from: clock.time(conflict.from),
         until: conflict.until.map(|until| clock.time(until)),
     });
-    let bound = outcome.lower_bound().map(|bound| if clock.is_exact() { bound } else { 0 });
+    let overdue = batch.waiting.iter().find(|(_, entry)| entry.is_overdue(batch.now));
+    let conflict = conflict.or_else(|| {
+        overdue.map(|&(job, _)| PlanConflict {
+            jobs: vec![job.clone()],
+            from: batch.now,
+            until: Some(batch.now),
+        })
+    });
+    let bound = outcome.lower_bound().filter(|_| overdue.is_none());
+    let bound = bound.map(|bound| if clock.is_exact() { bound } else { 0 });
     let running_ends = batch.running.iter().flatten().map(|assignment| assignment.end - batch.now);
     let busy_for = running_ends.max().unwrap_or_default();
     let makespan = clock.span(outcome.makespan()).max(busy_for);
@@ -120,15 +129,16 @@ fn assignments<J: Clone, M: Clone>(
 ) -> Vec<Assignment<J, M>> {
     let mut by_machine = batch.running;
     for placement in schedule.placed() {
-        let machine = placement.machine.index();
+        let (machine, (job, entry)) =
+            (placement.machine.index(), batch.waiting[placement.job.index()]);
         by_machine[machine].push(Assignment {
-            job: batch.waiting[placement.job.index()].0.clone(),
+            job: job.clone(),
             machine: batch.machines[machine].0.clone(),
             slot: placement.slot,
             start: clock.time(placement.start),
             end: clock.time(placement.end),
             running: false,
-            late: placement.late,
+            late: placement.late || entry.is_overdue(batch.now),
         });
     }
     for queue in &mut by_machine {
@@ -149,6 +159,7 @@ fn obstacle<J: Clone + Ord, M: Clone + Ord>(
         Reason::NoEligibleMachine if is_stranded() => Obstacle::PinnedToAbsentMachine,
         Reason::NoEligibleMachine if may_run() => Obstacle::TooLongToPlan,
         Reason::NoEligibleMachine => Obstacle::NoEligibleMachine,
+        Reason::NoAvailableMachine => Obstacle::NoAvailableMachine,
         Reason::TooLongForAnyWindow { shortest, .. } => {
             Obstacle::TooLongForAnyWindow { shortest: clock.span(shortest) }
         }

@@ -164,3 +164,36 @@ fn a_plan_keeps_its_serialized_form() {
     });
     assert_eq!(serde_json::to_value(plan).unwrap(), expected);
 }
+
+#[test]
+fn machines_that_join_share_the_queue_although_one_job_sets_the_makespan() {
+    let mut planner = Planner::new();
+    planner.add_job(0, job(3600)).unwrap();
+    (1..=280).for_each(|id| planner.add_job(id, job(10)).unwrap());
+    (0..2).for_each(|id| planner.add_machine(id, MachineSpec::new()).unwrap());
+    planner.replan(secs(0), &Budget::default());
+    (2..8).for_each(|id| planner.add_machine(id, MachineSpec::new()).unwrap());
+    let plan = planner.replan(secs(0), &Budget::default());
+    assert_eq!((0..8).map(|id| plan.on_machine(&id).len()).max(), Some(40));
+}
+
+#[test]
+fn an_overdue_job_waits_its_turn_and_keeps_its_machine() {
+    let mut planner = planner(&["m", "n"], &[("x", 10), ("y", 10)]).with_move_cost(secs(1000));
+    for id in ["a", "b", "c", "d"] {
+        planner.add_job(id, job(10).with_soft_deadline(secs(5))).unwrap();
+    }
+    let before = plan_at(&mut planner, 6);
+    assert_eq!((before.status(), before.lower_bound()), (Status::Infeasible, None));
+    assert_eq!((place(&before, "a").1, before.assignment("a").unwrap().late), (6, true));
+    planner.remove_job("a").unwrap();
+    let after = plan_at(&mut planner, 6);
+    assert!(["b", "c", "d"].iter().all(|id| place(&after, id).0 == place(&before, id).0));
+}
+
+#[test]
+fn a_drained_machine_is_named_as_the_obstacle() {
+    let mut planner = planner(&["m"], &[("a", 10)]);
+    planner.update_machine("m", MachineSpec::new().with_windows([])).unwrap();
+    assert_eq!(plan_at(&mut planner, 0).left_out()[0].reason, Obstacle::NoAvailableMachine);
+}

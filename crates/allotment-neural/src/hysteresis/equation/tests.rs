@@ -18,7 +18,7 @@ type At = (usize, usize, usize);
 fn problem() -> Problem {
     let machines = OPENS.map(|from| Machine::new().with_window(from as u64, None));
     let jobs = DURATIONS.iter().zip(DEADLINES).map(|(row, deadline)| {
-        Job::with_durations(row.map(|time| time as u64)).deadline(deadline as u64)
+        Job::with_durations(row.map(|time| time as u64)).with_deadline(deadline as u64)
     });
     Problem::builder(machines).jobs(jobs).build().unwrap()
 }

@@ -83,7 +83,9 @@ impl<'a> Estimates<'a> {
             } else {
                 allotment_core::Job::with_durations(on_offer)
             };
-            problem.add_job(demand.deadline(job.deadline().filter(|_| deadlines).and_then(limit)));
+            problem.add_job(
+                demand.with_deadline(job.deadline().filter(|_| deadlines).and_then(limit)),
+            );
         }
         problem.build()
     }

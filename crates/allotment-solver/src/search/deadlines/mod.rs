@@ -14,10 +14,10 @@ use lanes::Lanes;
 
 use super::choices::Choices;
 use super::rhythm::{Cycles, from_log, to_log};
-use crate::vectors::{Loop, Vectors, run_on_best};
 use super::{CHARGE_EVERY, Stage, Walker};
 use crate::plan::Plan;
 use crate::pricing::Aim;
+use crate::vectors::{Loop, Vectors, run_on_best};
 
 /// Alternatives drawn, for each square root of jobs times lanes. Trading weight takes many more,
 /// as jobs of any size may have to change places with one that stays out.

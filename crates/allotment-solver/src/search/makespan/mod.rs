@@ -13,9 +13,9 @@ pub(super) use strains::Strains;
 
 use super::choices::Choices;
 use super::rhythm::Cycles;
-use crate::vectors::{Loop, Vectors, run_on_best};
 use super::{CHARGE_EVERY, Stage, Walker};
 use crate::plan::Plan;
+use crate::vectors::{Loop, Vectors, run_on_best};
 
 /// Alternatives drawn, for each square root of jobs times lanes. More find rarer exchanges, but
 /// lengthen every scan.
