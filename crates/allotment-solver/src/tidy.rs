@@ -21,10 +21,11 @@ pub(crate) fn use_idle_slots(instance: &Instance, plan: &mut Plan, makespan: Tic
     }
     let machine_of = |lane: u32| instance.lanes[lane as usize].machine.index();
     let slot_of = |lane: u32| first_slot[machine_of(lane)] + instance.lanes[lane as usize].slot;
-    let groupings: [&dyn Fn(u32) -> usize; 2] = [&machine_of, &slot_of];
+    // Filling a slot can give its machine a second job, which an idle machine may then take.
+    let groupings: [&dyn Fn(u32) -> usize; 3] = [&machine_of, &slot_of, &machine_of];
     let machines = first_slot.len() - 1;
     let slots = first_slot[machines];
-    for group_of in groupings.into_iter().take(if slots > machines { 2 } else { 1 }) {
+    for group_of in groupings.into_iter().take(if slots > machines { 3 } else { 1 }) {
         let mut counts = vec![0_u32; slots];
         plan.placed().for_each(|(_, lane)| counts[group_of(lane)] += 1);
         spread(instance, plan, makespan, group_of, &mut counts);
