@@ -70,7 +70,16 @@ pub enum SimError {
 pub(crate) type Checked<T = ()> = Result<T, SimError>;
 
 pub(crate) fn invalid(place: impl Display, problem: impl Into<String>) -> SimError {
-    SimError::Invalid { place: place.to_string(), problem: problem.into() }
+    SimError::Invalid { place: place.to_string(), problem: printable(&problem.into()) }
+}
+
+/// Spells out control characters, which a name in a message could otherwise send to a terminal.
+pub(crate) fn printable(text: &str) -> String {
+    let spelled = |c: char| match c.is_control() && c != '\n' {
+        true => c.escape_default().to_string(),
+        false => c.to_string(),
+    };
+    text.chars().map(spelled).collect()
 }
 
 /// Puts the path of the enclosing setting before an error's place.

@@ -4,7 +4,7 @@ use serde::de::DeserializeOwned;
 use toml::de::{DeTable, DeValue};
 
 use crate::SimError;
-use crate::error::Checked;
+use crate::error::{Checked, printable};
 
 pub(super) const MAX_BYTES: usize = 1 << 20;
 
@@ -75,7 +75,7 @@ impl Source {
 
     fn error(&self, offset: usize, problem: impl Into<String>) -> SimError {
         let line = 1 + self.text.bytes().take(offset).filter(|&byte| byte == b'\n').count();
-        SimError::Scenario { file: self.file.clone(), line, problem: problem.into() }
+        SimError::Scenario { file: self.file.clone(), line, problem: printable(&problem.into()) }
     }
 }
 

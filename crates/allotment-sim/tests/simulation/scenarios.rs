@@ -145,3 +145,9 @@ fn the_bundled_scenarios_run() {
     }
     assert!(Scenario::bundled("mesh").unwrap_err().to_string().ends_with("grid, contested"));
 }
+
+#[test]
+fn a_message_spells_out_the_control_characters_of_a_name() {
+    let error = error_of(VERSION_1.replacen("home = \"near\"", "home = \"\\u001b[2J\"", 1));
+    assert!(error.ends_with("no site is named `\\u{1b}[2J`"), "{error:?}");
+}
