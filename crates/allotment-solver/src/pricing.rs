@@ -23,7 +23,8 @@ const HORIZON_ROUNDS: u64 = 8;
 const HORIZON_PROGRESS: f64 = 0.65;
 /// Jobs may use pools in which they end this much after the bound, since the bound still rises.
 const HORIZON_MARGIN: f64 = 1.02;
-/// The deadline classes that a task may have at least, and at most when it has jobs enough.
+/// The deadline classes that a task may have at least, and at most when it has jobs enough. To
+/// place every job it gets twice as many, which shows better where deadlines crowd.
 const CLASSES: (usize, usize) = (12, 32);
 /// Work units to move one price.
 const PRICE_WORK: u64 = 14;
@@ -242,7 +243,11 @@ impl<'a> Market<'a> {
 /// Groups the deadlines into classes of about equally many jobs. More classes bound more tightly,
 /// but their prices settle more slowly when each has few jobs.
 fn class_ends(instance: &Instance, task: &Task) -> Vec<Ticks> {
-    let most = (task.jobs.len() / (4 * instance.pool_count()).max(1)).clamp(CLASSES.0, CLASSES.1);
+    let per_pool = task.jobs.len() / instance.pool_count().max(1);
+    let most = match task.aim {
+        Aim::Complete => (2 * per_pool).clamp(CLASSES.0, 2 * CLASSES.1),
+        Aim::Weight | Aim::Makespan => (per_pool / 4).clamp(CLASSES.0, CLASSES.1),
+    };
     let mut dues: Vec<Ticks> =
         task.jobs.iter().map(|&job| instance.latest_end(job, task.horizon)).collect();
     dues.sort_unstable();

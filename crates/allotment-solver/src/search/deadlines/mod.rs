@@ -21,7 +21,7 @@ use crate::vectors::{Loop, Vectors, run_on_best};
 
 /// Alternatives drawn, for each square root of jobs times lanes. Trading weight takes many more,
 /// as jobs of any size may have to change places with one that stays out.
-const CHOICES: f64 = 9.0;
+const CHOICES: f64 = 16.0;
 const CHOICES_FOR_WEIGHT: f64 = 60.0;
 /// The first stage's work for each job and lane, and how many times longer a stage may get. The
 /// checkpoints' weights start afresh with each.
@@ -33,7 +33,7 @@ const TEMPERATURE: f32 = 0.001;
 /// Chains tried for each lane between changes of the weights.
 const CHAINS_PER_LANE: usize = 4;
 /// The factor by which a passed checkpoint's weight grows at a time.
-const GROWTH: f32 = 1.25;
+const GROWTH: f32 = 1.12;
 /// The range of a checkpoint's weight, against the one that it started with.
 const WEIGHT_RANGE: (f32, f32) = (0.7, 1e5);
 
