@@ -200,6 +200,16 @@ fn a_far_deadline_does_not_blur_the_near_ones() {
 }
 
 #[test]
+fn jobs_of_two_sizes_are_proved_not_to_fit_any_tighter() {
+    // In units of 100 the jobs are 30 * 3 + 71 = 161, so one of the 20 machines needs 9.
+    let sizes =
+        (0..30).map(|job| 300 + job % 3).chain((0..71).map(|job| 100 + u64::from(job % 9 == 0)));
+    let problem = identical(20, &sizes.collect::<Vec<_>>());
+    let outcome = solve(&problem, &Budget::default());
+    assert_eq!((outcome.status(), outcome.makespan()), (Status::Optimal, 900));
+}
+
+#[test]
 fn many_speeds_need_no_matrix() {
     let machines = (0..1100).map(|at| Machine::new().with_speed(Speed::ratio(1000 + at, 1000)));
     let problem =

@@ -10,6 +10,8 @@ use crate::uniform::{Balancer, Uniform};
 /// Work units between looks at the balancers: at least, and more for each job, since taking over a
 /// plan costs time for each.
 const STAGE_WORK: (u64, u64) = (200_000, 200);
+/// Most batches meet their bound in so many stages, and need no dearer one.
+const STAGES_BEFORE_ROUNDING: u32 = 8;
 /// Until this share of the budget is used, balancing may try to get every job in.
 const SQUEEZE_SHARE: f64 = 0.5;
 
@@ -25,8 +27,14 @@ impl<'a> Run<'a> {
         }
         let tariff = self.tariff_by_speed();
         let mut balancers = self.balancers(uniform, &self.incumbent.plan.clone(), makespan);
+        let mut stages = 0;
         while self.goes_on() {
             self.improve(&mut balancers, self.stage_work());
+            stages += 1;
+            if stages == STAGES_BEFORE_ROUNDING && self.goes_on() {
+                let (floor, ceiling) = (self.proofs.makespan, self.incumbent.score.makespan);
+                self.proofs.makespan = uniform.bound_by_rounding(floor, ceiling, &mut self.meter);
+            }
             self.search_exhaustively(&tariff, None);
         }
     }

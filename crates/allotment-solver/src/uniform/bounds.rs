@@ -11,6 +11,11 @@ use crate::proofs::GRACE_WORK;
 const COUNTED: (usize, usize) = (64, 20_000);
 /// About the most pairs of a count and a size of lane that one test by number looks at.
 const MOST_PAIRS: usize = 20_000;
+/// Rounding looks at so many of the largest jobs for each lane, cuts each into up to so many parts to
+/// find a unit, and takes about so much work.
+const ROUNDED_PER_LANE: usize = 16;
+const MOST_PARTS: u64 = 4;
+const ROUNDING_WORK: u64 = 4_000_000;
 
 impl Uniform<'_> {
     /// No schedule ends earlier, given that one ends at `ceiling` and none before `floor`.
@@ -35,6 +40,38 @@ impl Uniform<'_> {
                 && fits_by_number(&rooms, &sums)
         };
         if could_fit(floor) { floor } else { first_time(floor, ceiling, could_fit) }
+    }
+
+    /// As `bound`, but dearer: measured in any unit and rounded down, the jobs must still fit the
+    /// lanes. Units that divide a job's size tell most, where many jobs are about alike.
+    pub(crate) fn bound_by_rounding(
+        &self,
+        mut floor: Ticks,
+        ceiling: Ticks,
+        meter: &mut Meter,
+    ) -> Ticks {
+        let lanes = self.speeds.len();
+        let largest = &self.jobs[..self.jobs.len().min(ROUNDED_PER_LANE * lanes)];
+        let work = (2 * largest.len() + 12 * lanes) as u64;
+        let stride = (largest.len() as u64 * MOST_PARTS * work).div_ceil(ROUNDING_WORK).max(1);
+        let sizes = largest.iter().step_by(stride as usize).map(|job| job.0);
+        let mut units: Vec<u64> = sizes
+            .flat_map(|size| (1..=MOST_PARTS).map(move |parts| (size / parts).max(1)))
+            .collect();
+        units.sort_unstable();
+        units.dedup();
+        for unit in units.into_iter().rev() {
+            let needed: u128 = largest.iter().map(|job| u128::from(job.0 / unit)).sum();
+            let mut could_fit = |time| {
+                let held =
+                    (0..lanes as u32).map(|lane| self.work_by(lane, time) / u128::from(unit));
+                !meter.spend(work) || held.fold(0, u128::saturating_add) >= needed
+            };
+            if !could_fit(floor) {
+                floor = first_time(floor, ceiling, could_fit);
+            }
+        }
+        floor
     }
 }
 
@@ -73,4 +110,41 @@ fn fits_by_number(rooms: &[u128], sums: &[u128]) -> bool {
         });
         held.sum::<usize>() >= count
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use allotment_core::{Budget, Job, Machine, Problem, Schedule, Speed};
+
+    use super::*;
+    use crate::instance::Instance;
+    use crate::pools::Pools;
+    use crate::random::Random;
+
+    #[test]
+    fn both_bounds_reach_the_optimum_often_and_never_pass_it() {
+        let (mut random, mut reached) = (Random::new(1), [0, 0]);
+        for _ in 0..200 {
+            let mut draw = |most| 1 + random.below(most) as u64;
+            let machines = [(); 3].map(|()| {
+                let machine = Machine::new().with_speed(Speed::ratio(draw(3), draw(2)));
+                machine.with_busy_until([draw(3) / 3 * draw(20)])
+            });
+            let jobs = [(); 6].map(|()| Job::with_work(10 * draw(3) + draw(4)));
+            let problem = Problem::builder(machines).jobs(jobs).build().unwrap();
+            let makespans = (0..3_usize.pow(6)).map(|code| {
+                let lane = |job: usize| code / 3_usize.pow(job as u32) % 3;
+                Schedule::from_lanes(&problem, |job| Some(lane(job.index()))).makespan()
+            });
+            let (best, meter) = (makespans.min().unwrap(), &mut Budget::default().start(u64::MAX));
+            let instance = Instance::new(&problem, Pools::merged(&problem));
+            let uniform = Uniform::of(&instance, meter).unwrap();
+            let bounds = [uniform.bound(0, 1000, meter), uniform.bound_by_rounding(0, 1000, meter)];
+            for (bound, reached) in bounds.into_iter().zip(&mut reached) {
+                assert!(bound <= best, "{bound} above {best} for {problem:?}");
+                *reached += u32::from(bound == best);
+            }
+        }
+        assert!(reached.iter().all(|&count| count > 40), "{reached:?}");
+    }
 }
