@@ -8,7 +8,7 @@ use crate::run::{Settings, solve};
 
 /// The default solver, named `auto`.
 ///
-/// It makes a greedy pass, prices the machines, anneals among the assignments that the prices
+/// It makes two greedy passes, prices the machines, anneals among the assignments that the prices
 /// favour, and searches small batches exhaustively. It stops early when it reaches its own bound.
 /// The default budget takes about 0.1 ms for each job, from 20 ms up to a few seconds.
 #[derive(Clone, Debug, Default)]

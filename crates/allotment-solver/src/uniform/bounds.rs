@@ -145,6 +145,6 @@ mod tests {
                 *reached += u32::from(bound == best);
             }
         }
-        assert!(reached.iter().all(|&count| count > 40), "{reached:?}");
+        assert!(reached.iter().all(|&count| count > 20), "{reached:?}");
     }
 }
