@@ -46,6 +46,9 @@ fn spread(
         pool.lanes.iter().copied().filter(idle).rev().collect()
     });
     let mut idle_lanes: Vec<Vec<u32>> = idle_lanes.collect();
+    let most_room =
+        |lanes: &Vec<u32>| lanes.iter().map(|&at| instance.lane_room(at, makespan)).max();
+    let most_rooms: Vec<Option<Ticks>> = idle_lanes.iter().map(most_room).collect();
     let mut pools_with_idle = idle_lanes.iter().filter(|lanes| !lanes.is_empty()).count();
     for job in instance.problem.job_ids() {
         let (from, due) = (plan[job], instance.due(job).min(makespan));
@@ -58,7 +61,7 @@ fn spread(
         instance.for_each_pool(job, |pool, ticks| {
             let lanes = idle_lanes[pool].iter().rev().map(|&at| (at, &instance.lanes[at as usize]));
             let place = lanes
-                .take(LANES_TRIED)
+                .take(if most_rooms[pool] < Some(ticks) { 0 } else { LANES_TRIED })
                 .take_while(|(_, lane)| lane.opens + ticks <= due)
                 .find(|&(at, lane)| counts[group_of(at)] == 0 && lane.fits(ticks, Some(due)));
             best = best.into_iter().chain(place.map(|(at, lane)| (lane.opens + ticks, at))).min();

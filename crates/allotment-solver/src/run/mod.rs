@@ -48,8 +48,7 @@ pub(crate) fn solve(
     let instance = Instance::new(problem, Pools::merged(problem));
     let warm = start.map(|start| (start, start.plan(&instance)));
     let homes = warm.as_ref().map(|(start, plan)| start.homes(plan)).unwrap_or_default();
-    let mut uniform = Uniform::of(&instance, &mut meter);
-    let cold = opening::cold_plans(&instance, uniform.as_ref(), &mut meter);
+    let (cold, mut uniform) = opening::cold_plans(&instance, &mut meter);
     let (incumbent, put_off) =
         opening::choose(&instance, &homes, warm.map(|warm| warm.1), cold, &mut meter);
     let proofs = Proofs::by_counting(&instance, &incumbent, &mut meter);

@@ -16,22 +16,23 @@ const CHEAP_PASS: usize = 200_000;
 /// That happens when one long job sets the makespan and machines have joined.
 const MUCH_SOONER: f64 = 0.8;
 
-/// Greedy plans. There is one whatever the budget.
-pub(super) fn cold_plans(
-    instance: &Instance,
-    uniform: Option<&Uniform>,
+/// Greedy plans, of which there is one whatever the budget, and the instance as a uniform one.
+pub(super) fn cold_plans<'a>(
+    instance: &'a Instance<'a>,
     meter: &mut Meter,
-) -> Vec<Plan> {
-    if let Some(uniform) = uniform.filter(|_| instance.is_unlimited()) {
+) -> (Vec<Plan>, Option<Uniform<'a>>) {
+    let is_unlimited = instance.is_unlimited();
+    if is_unlimited && let Some(uniform) = Uniform::of(instance, meter) {
         let mut plans = vec![uniform.longest_first(meter)];
         if instance.problem.job_count().saturating_mul(instance.pool_count()) <= CHEAP_PASS {
             plans.push(earliest_deadline_first(instance, meter));
         }
-        return plans;
+        return (plans, Some(uniform));
     }
-    let first = earliest_deadline_first(instance, meter);
-    let second = longest_first(instance, first.makespan(instance), meter);
-    [first].into_iter().chain(second).collect()
+    let mut plans = vec![earliest_deadline_first(instance, meter)];
+    plans.extend(longest_first(instance, plans[0].makespan(instance), meter));
+    let may_sort = !is_unlimited && meter.stop_reason().is_none();
+    (plans, if may_sort { Uniform::of(instance, meter) } else { None })
 }
 
 /// The best of the plans, and those that are put off to the end of the run.
