@@ -1,6 +1,6 @@
 //! Finds prices with the priced network.
 
-use allotment_core::{JobId, Meter, Ticks};
+use allotment_core::{JobId, Lane, Meter, Ticks};
 use allotment_neural::priced::{Goal, PricedNetwork, Sweep, Table};
 
 use crate::instance::{Instance, first_time};
@@ -16,6 +16,7 @@ const MOST_ROUNDS: f64 = 2000.0;
 const SPARE_SHARE: f64 = 0.04;
 /// The step on a price's logarithm falls geometrically from the first to the last.
 const STEPS: (f64, f64) = (0.1, 0.0003);
+const SAMPLED_STEPS: (f64, f64) = (0.06, 0.001);
 /// A sampled round keeps at least this many jobs for each price; fewer make it too noisy.
 const SAMPLED_PER_PRICE: usize = 8;
 /// The horizon follows the bound every so many rounds, until the pricing has come this far.
@@ -157,11 +158,14 @@ impl<'a> Market<'a> {
         let affordable = MOST_SHARE * meter.spent() as f64 / start;
         let most_every = (self.task.jobs.len() / (SAMPLED_PER_PRICE * count).max(1)).max(1);
         // A large table comes from memory, at about a third of the speed that its work assumes.
+        // Noise biases the prices, so where jobs are plenty a sample grows with their root.
+        let most_every = most_every.min(2 * most_every.isqrt());
         let every = ((3.0 * wanted * sweep_work as f64 / affordable) as usize).clamp(1, most_every);
 
+        let steps = if every > 1 { SAMPLED_STEPS } else { STEPS };
         let (mut rounds, mut progress, mut horizon) = (0_u64, 0.0, self.task.horizon);
         while progress < 1.0 {
-            network.sampled_round(STEPS.0 * libm::pow(STEPS.1 / STEPS.0, progress), every);
+            network.sampled_round(steps.0 * libm::pow(steps.1 / steps.0, progress), every);
             rounds += 1;
             if self.task.aim == Aim::Makespan
                 && rounds % HORIZON_ROUNDS == 1
@@ -179,6 +183,11 @@ impl<'a> Market<'a> {
         }
         network.round(0.0);
         meter.spend(sweep_work);
+        if every > 1 && horizon < self.task.horizon {
+            // Samples underrate the bound, and it can be no higher than the horizon.
+            let bound = self.bound(&network, meter) * HORIZON_MARGIN.sqrt();
+            horizon = (bound as Ticks).clamp(horizon, self.task.horizon);
+        }
         Some(self.in_whole_numbers(&network, horizon))
     }
 
@@ -191,24 +200,10 @@ impl<'a> Market<'a> {
         pull: f64,
         meter: &mut Meter,
     ) -> Ticks {
-        let (prices, demand) = network.last_round();
-        let (lanes, last) = (self.instance.lanes, self.task.horizon);
-        let mut worth = |time| -> f64 {
-            meter.spend(3 * (lanes.len() * self.class_ends.len()) as u64);
-            self.capacities(time).iter().zip(prices).map(|(room, price)| room * price).sum()
-        };
-        let is_proportional = self.class_ends.len() == 1
-            && lanes.iter().all(|lane| lane.opens == 0 && lane.closes >= last);
-        let bound = if is_proportional {
-            demand / worth(last) * last as f64
-        } else {
-            let stride = (last >> 14).max(1);
-            (stride * first_time(1, last.div_ceil(stride), |steps| worth(steps * stride) >= demand))
-                as f64
-        };
+        let (bound, last) = (self.bound(network, meter), self.task.horizon);
         let moved = horizon as f64 + pull * (HORIZON_MARGIN * bound - horizon as f64);
         let moved = (moved as Ticks).max(self.horizons.0).min(last);
-        if !is_proportional {
+        if !self.is_proportional() {
             network.set_capacities(&self.capacities(
                 ((moved as f64 / HORIZON_MARGIN) as Ticks).max(self.horizons.0).max(1),
             ));
@@ -221,6 +216,27 @@ impl<'a> Market<'a> {
             network.set_limits(&limits.collect::<Vec<_>>());
         }
         moved
+    }
+
+    /// About when the machines are worth what the jobs paid in the last round.
+    fn bound(&self, network: &PricedNetwork, meter: &mut Meter) -> f64 {
+        let ((prices, demand), last) = (network.last_round(), self.task.horizon);
+        let mut worth = |time| -> f64 {
+            meter.spend(3 * (self.instance.lanes.len() * self.class_ends.len()) as u64);
+            self.capacities(time).iter().zip(prices).map(|(room, price)| room * price).sum()
+        };
+        if self.is_proportional() {
+            return demand / worth(last) * last as f64;
+        }
+        let stride = (last >> 14).max(1);
+        let steps = first_time(1, last.div_ceil(stride), |steps| worth(steps * stride) >= demand);
+        (stride * steps) as f64
+    }
+
+    /// Whether every capacity grows in proportion to the horizon.
+    fn is_proportional(&self) -> bool {
+        let is_whole = |lane: &Lane| lane.opens == 0 && lane.closes >= self.task.horizon;
+        self.class_ends.len() == 1 && self.instance.lanes.iter().all(is_whole)
     }
 
     fn in_whole_numbers(&self, network: &PricedNetwork, horizon: Ticks) -> Prices {

@@ -91,7 +91,7 @@ fn sizes(count: u64, most: u64) -> impl Iterator<Item = u64> + Clone {
 }
 
 #[test]
-fn a_budget_too_short_for_prices_still_beats_min_min_on_the_whole() {
+fn a_budget_too_short_for_prices_beats_min_min_over_the_braun_classes() {
     let ratios = Braun::all().map(|class| {
         let problem = class.problem(1024, 64, 1).unwrap();
         let outcome = Solver::new().solve(&problem, &Budget::work(250_000));

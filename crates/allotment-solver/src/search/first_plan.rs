@@ -15,8 +15,6 @@ use crate::pricing::Aim;
 /// high for a makespan, where this plan is the answer if the budget is short.
 const LATENESS: (f32, f32) = (0.2, 10.0);
 const LATENESS_FOR_MAKESPAN: (f32, f32) = (0.0, 200.0);
-/// Once a lane passes the bound, the others may pass it by this share of that at no cost.
-const LENIENCE: f32 = 0.5;
 /// A job that would be late by this share even in the best of its shortlist looks at all pools.
 const CROWDED: f32 = 0.01;
 /// It may pass the budget by one part in so many, as all the pricing is lost if it does not finish.
@@ -28,7 +26,7 @@ impl Guide<'_> {
     /// Some jobs may be late. `None` if the budget ends well before it does.
     pub(crate) fn first_plan(&self, meter: &mut Meter) -> Option<Plan> {
         let (instance, jobs) = (self.instance, &self.task.jobs);
-        let mut horizon = if self.task.aim == Aim::Makespan { self.floor } else { Ticks::MAX };
+        let horizon = if self.task.aim == Aim::Makespan { self.floor } else { Ticks::MAX };
         let mut order: Vec<usize> = (0..jobs.len()).collect();
         order.sort_by_cached_key(|&at| {
             let (due, ticks) =
@@ -56,10 +54,6 @@ impl Guide<'_> {
             let stays_out = |cost| self.task.aim == Aim::Weight && self.cost(at, OUT) <= cost;
             if let Some((_, offer)) = best.filter(|best| !stays_out(best.0)) {
                 clocks.take(offer);
-                if offer.end > horizon {
-                    horizon = horizon
-                        .max(self.floor + ((offer.end - self.floor) as f32 * LENIENCE) as Ticks);
-                }
                 plan[jobs[at]] = offer.lane;
             }
         }

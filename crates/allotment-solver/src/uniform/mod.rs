@@ -11,8 +11,8 @@ use std::collections::BinaryHeap;
 use allotment_core::{JobId, Meter, Speed, Ticks};
 pub(crate) use balancer::Balancer;
 
-use crate::greedy::{APPEND_WORK, Clocks, by_end};
-use crate::instance::Instance;
+use crate::greedy::{APPEND_WORK, Clocks};
+use crate::instance::{CELL_WORK, Instance};
 use crate::plan::{OUT, Plan};
 
 /// Up to this many pairs of job and pool, longest-first looks at every pool for every job.
@@ -79,19 +79,27 @@ impl<'a> Uniform<'a> {
             let lane = &instance.lanes[at as usize];
             (lane.closes >= horizon).then_some(lane.opens + loads[at as usize])
         });
-        for &(_, job) in &self.jobs {
-            let mut best = None;
+        for (at, &(_, job)) in (0..).zip(&self.jobs) {
             if plan[job] == OUT {
-                meter.spend(instance.for_each_pool(job, |pool, ticks| {
-                    best = best.into_iter().chain(clocks.offer(pool, ticks, horizon)).min();
-                }));
-            }
-            if let Some(offer) = best {
-                clocks.take(offer);
-                plan[job] = offer.lane;
+                self.append(at, &mut clocks, horizon, &mut plan, meter);
             }
         }
         plan
+    }
+
+    /// Puts the job at this position where it ends first. It never looks into the problem, where jobs
+    /// in order of size lie far apart.
+    #[inline]
+    fn append(&self, at: u32, clocks: &mut Clocks, due: Ticks, plan: &mut Plan, meter: &mut Meter) {
+        let pools = self.instance.pools.all.iter().enumerate();
+        let offers = pools.filter_map(|(pool, lanes)| {
+            clocks.offer(pool, self.ticks(*lanes.lanes.first()?, at), due)
+        });
+        if let Some(offer) = offers.min() {
+            clocks.take(offer);
+            plan[self.jobs[at as usize].1] = offer.lane;
+        }
+        meter.spend(APPEND_WORK + CELL_WORK * self.instance.pool_count() as u64);
     }
 
     /// Puts each job, longest first, where it ends first.
@@ -100,8 +108,10 @@ impl<'a> Uniform<'a> {
         if self.jobs.len().saturating_mul(instance.pool_count()) > MOST_PAIRS.max(self.jobs.len()) {
             self.fill_the_emptiest(&mut plan, meter);
         } else {
-            let jobs = self.jobs.iter().map(|&(_, job)| job);
-            Clocks::new(instance).append(instance, jobs, by_end, &mut plan, meter);
+            let mut clocks = Clocks::new(instance);
+            for at in 0..self.jobs.len() as u32 {
+                self.append(at, &mut clocks, Ticks::MAX, &mut plan, meter);
+            }
         }
         plan
     }
