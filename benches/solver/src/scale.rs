@@ -10,6 +10,8 @@ use crate::{mean, percent_gap, solve_for};
 
 /// Time limits are tried from the first, each this much longer than the one before, up to the last.
 const LADDER: (f64, f64, f64) = (0.001, 1.15, 5.0);
+/// The first limit that is enough runs so many times, and the fastest run that reaches the gap counts.
+const RUNS: usize = 3;
 
 pub(crate) fn growth() -> Result<()> {
     println!("batch                   gap %  seconds  times the tenth");
@@ -43,7 +45,13 @@ fn ladder(
             }
             limit = LADDER.1 * limit.max(outcome.elapsed().as_secs_f64());
         };
-        let seconds = outcome.elapsed().as_secs_f64();
+        let mut seconds = outcome.elapsed().as_secs_f64();
+        for _ in 1..RUNS {
+            let again = solve_for(&Solver::new(), &problem, limit)?;
+            if percent_gap(&again) <= percent {
+                seconds = seconds.min(again.elapsed().as_secs_f64());
+            }
+        }
         let times = before
             .replace(seconds)
             .map_or(String::new(), |tenth| format!("{:.1}", seconds / tenth));
@@ -59,10 +67,10 @@ fn ladder(
 pub(crate) fn threads() -> Result<()> {
     println!("batches     seconds  mean gap %: one thread  two in 60%  one in 60%");
     for (jobs, machines, seconds) in
-        [(512, 16, 0.1), (1024, 32, 0.1), (2048, 64, 0.1), (2048, 64, 0.5), (20_000, 256, 0.5)]
+        [(512, 16, 0.1), (1024, 32, 0.1), (2048, 64, 0.1), (8192, 256, 0.25)]
     {
         let mut gaps = [const { Vec::new() }; 3];
-        for (class, seed) in Braun::all().zip(1..) {
+        for (class, seed) in (0..3).flat_map(|_| Braun::all()).zip(1..) {
             let problem = class.problem(jobs, machines, seed)?;
             for (gaps, (threads, share)) in gaps.iter_mut().zip([(1, 1.0), (2, 0.6), (1, 0.6)]) {
                 let solver = Solver::new().with_threads(threads);

@@ -72,12 +72,17 @@ impl Clocks {
     /// The pool's best place for a job, even if it ends too late there.
     #[inline]
     pub(crate) fn offer(&self, pool: usize, duration: Ticks, due: Ticks) -> Option<Offer> {
-        let offers = (self.first_bank[pool]..self.first_bank[pool + 1]).map(|at| {
+        let mut offers = (self.first_bank[pool]..self.first_bank[pool + 1]).map(|at| {
             let end = self.free[at] + duration;
             let overshoot = end.saturating_sub(self.closes[at].min(due));
             Offer { overshoot, end, lane: self.lane[at], bank: at as u32 }
         });
-        offers.min()
+        // Nearly every pool is one bank, and `min` would cost a call and a copy through memory.
+        let mut best = offers.next()?;
+        for offer in offers {
+            best = best.min(offer);
+        }
+        Some(best)
     }
 
     /// The pool's place where a job ends first, if it is on time there.
