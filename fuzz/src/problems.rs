@@ -19,7 +19,9 @@ pub fn problem(bytes: &mut Unstructured<'_>) -> Result<Problem> {
         let deadline = if has_deadlines { draw.optional_time()? } else { None };
         let weight = if draw.bytes.arbitrary()? { draw.time()? } else { 1 };
         let job = draw.job(kind, count)?;
-        builder.add_job(job.with_deadline(deadline.map(|time| time.saturating_mul(4))).with_weight(weight));
+        builder.add_job(
+            job.with_deadline(deadline.map(|time| time.saturating_mul(4))).with_weight(weight),
+        );
     }
     builder.build().map_err(|_| Error::IncorrectFormat)
 }
