@@ -165,6 +165,12 @@ impl Problem {
         }
     }
 
+    /// Whether the job is one duration or one amount of work, rather than a row.
+    #[inline]
+    pub(crate) fn is_one_number(&self, job: JobId) -> bool {
+        matches!(self.jobs.get(job.index()), Some(Stored::Duration(_) | Stored::Work(_)))
+    }
+
     /// The time by which the job must end.
     #[inline]
     pub fn deadline(&self, job: JobId) -> Option<Ticks> {

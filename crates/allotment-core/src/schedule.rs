@@ -64,7 +64,7 @@ pub enum Reason {
 impl Reason {
     /// The reason that applies if this job is left out.
     pub fn for_job(problem: &Problem, job: JobId) -> Self {
-        if problem.work(job).or(problem.fixed_duration(job)).is_some() {
+        if problem.is_one_number(job) {
             let lanes = problem.best_lanes.iter().map(|&at| &problem.lanes()[at..=at]);
             let options =
                 lanes.filter_map(|lane| Some((problem.duration(job, lane[0].machine)?, lane)));

@@ -1,6 +1,6 @@
 //! A problem as the solvers see it.
 
-use allotment_core::{JobId, Lane, Problem, Ticks};
+use allotment_core::{JobId, Lane, MachineId, Problem, Ticks};
 
 use crate::pools::{Pools, has_row};
 use crate::row::INELIGIBLE;
@@ -64,10 +64,8 @@ impl<'a> Instance<'a> {
         }
         let machines = || self.problem.durations(job).map(|(machine, _)| machine.index());
         let pool = |machine: usize| &self.pools.all[self.pools.of_machine[machine] as usize];
-        let endless = match has_row(self.problem, job) {
-            true => self.is_endless && machines().any(|machine| pool(machine).is_endless),
-            false => self.is_endless,
-        };
+        let endless = self.is_endless
+            && (!has_row(self.problem, job) || machines().any(|machine| pool(machine).is_endless));
         if endless { due } else { self.last_close }
     }
 
@@ -84,15 +82,13 @@ impl<'a> Instance<'a> {
     /// The job's duration in a lane in which it may run.
     #[inline]
     pub(crate) fn ticks(&self, job: JobId, lane: u32) -> Ticks {
-        let duration = self.problem.duration(job, self.lanes[lane as usize].machine);
-        debug_assert!(duration.is_some());
-        duration.unwrap_or(0)
+        self.ticks_on(job, self.lanes[lane as usize].machine)
     }
 
-    /// The job's duration on a pool on which it may run.
+    /// The job's duration on a machine on which it may run.
     #[inline]
-    pub(crate) fn ticks_on(&self, job: JobId, pool: usize) -> Ticks {
-        let duration = self.problem.duration(job, self.pools.all[pool].machine);
+    pub(crate) fn ticks_on(&self, job: JobId, machine: MachineId) -> Ticks {
+        let duration = self.problem.duration(job, machine);
         debug_assert!(duration.is_some());
         duration.unwrap_or(0)
     }

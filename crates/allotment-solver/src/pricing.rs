@@ -16,6 +16,7 @@ const MOST_ROUNDS: f64 = 2000.0;
 const SPARE_SHARE: f64 = 0.04;
 /// The step on a price's logarithm falls geometrically from the first to the last.
 const STEPS: (f64, f64) = (0.1, 0.0003);
+/// Sampled rounds are noisy, so they start with shorter steps, and end with longer ones.
 const SAMPLED_STEPS: (f64, f64) = (0.06, 0.001);
 /// A sampled round keeps at least this many jobs for each price; fewer make it too noisy.
 const SAMPLED_PER_PRICE: usize = 8;
@@ -157,9 +158,9 @@ impl<'a> Market<'a> {
         let (start, sweep_work) = (meter.share_used(), self.table.sweep_work());
         let affordable = MOST_SHARE * meter.spent() as f64 / start;
         let most_every = (self.task.jobs.len() / (SAMPLED_PER_PRICE * count).max(1)).max(1);
-        // A large table comes from memory, at about a third of the speed that its work assumes.
         // Noise biases the prices, so where jobs are plenty a sample grows with their root.
         let most_every = most_every.min(2 * most_every.isqrt());
+        // A large table comes from memory, at about a third of the speed that its work assumes.
         let every = ((3.0 * wanted * sweep_work as f64 / affordable) as usize).clamp(1, most_every);
 
         let steps = if every > 1 { SAMPLED_STEPS } else { STEPS };

@@ -59,9 +59,12 @@ fn spread(
         }
         let mut best = None::<(Ticks, u32)>;
         instance.for_each_pool(job, |pool, ticks| {
+            if most_rooms[pool] < Some(ticks) {
+                return;
+            }
             let lanes = idle_lanes[pool].iter().rev().map(|&at| (at, &instance.lanes[at as usize]));
             let place = lanes
-                .take(if most_rooms[pool] < Some(ticks) { 0 } else { LANES_TRIED })
+                .take(LANES_TRIED)
                 .take_while(|(_, lane)| lane.opens + ticks <= due)
                 .find(|&(at, lane)| counts[group_of(at)] == 0 && lane.fits(ticks, Some(due)));
             best = best.into_iter().chain(place.map(|(at, lane)| (lane.opens + ticks, at))).min();

@@ -175,7 +175,7 @@ impl<'a> Tariff<'a> {
     /// The least that the job pays; `u128::MAX` if it fits nowhere.
     fn cheapest(&self, job: JobId) -> u128 {
         let problem = self.within.problem;
-        if problem.work(job).or(problem.fixed_duration(job)).is_none() {
+        if !problem.is_one_number(job) {
             return self.cheapest_among(job, problem.durations(job));
         }
         let option = |&machine| Some((machine, problem.duration(job, machine)?));

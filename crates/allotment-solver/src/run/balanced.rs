@@ -26,7 +26,7 @@ impl<'a> Run<'a> {
             return;
         }
         let tariff = self.tariff_by_speed();
-        let mut balancers = self.balancers(uniform, &self.incumbent.plan.clone(), makespan);
+        let mut balancers = self.balancers(uniform, None, makespan);
         let mut stages = 0;
         while self.goes_on() {
             self.improve(&mut balancers, self.stage_work());
@@ -43,7 +43,7 @@ impl<'a> Run<'a> {
     pub(super) fn balance_beside(&mut self, work: u64) {
         let makespan = self.incumbent.score.makespan;
         if let Some(uniform) = self.uniform.filter(|uniform| uniform.last_due() >= makespan) {
-            let mut balancers = self.balancers(uniform, &self.incumbent.plan.clone(), makespan);
+            let mut balancers = self.balancers(uniform, None, makespan);
             self.improve(&mut balancers, work);
         }
     }
@@ -58,7 +58,7 @@ impl<'a> Run<'a> {
         }
         let plan = uniform.overfilled(self.incumbent.plan.clone(), horizon, &mut self.meter);
         let (tariff, mut least) = (self.tariff_by_speed(), Ticks::MAX);
-        let mut balancers = self.balancers(uniform, &plan, horizon);
+        let mut balancers = self.balancers(uniform, Some(&plan), horizon);
         while self.goes_on() && !self.has_all_jobs() && self.meter.share_used() < SQUEEZE_SHARE {
             if let Some(plan) = self.turn(&mut balancers, (horizon, least), self.stage_work()) {
                 least = plan.makespan(self.instance);
@@ -75,14 +75,16 @@ impl<'a> Run<'a> {
         STAGE_WORK.0 + STAGE_WORK.1 * self.instance.problem.job_count() as u64
     }
 
+    /// One for each thread. They start from the incumbent unless another plan is given.
     fn balancers(
         &mut self,
         uniform: &'a Uniform<'a>,
-        plan: &Plan,
+        start: Option<&Plan>,
         horizon: Ticks,
     ) -> Vec<Balancer<'a>> {
         let size = self.instance.problem.job_count() + 3 * self.instance.lanes.len();
         self.meter.spend(20 * size as u64);
+        let plan = start.unwrap_or(&self.incumbent.plan);
         let balancer = |_| Balancer::new(uniform, plan, horizon, self.random.bits());
         (0..self.team.size()).map(balancer).collect()
     }

@@ -134,7 +134,8 @@ impl<'a> Quote<'a> {
     #[inline(always)]
     fn entry(&self, place: usize) -> Entry {
         let pool = self.row.pool(place);
-        let ticks = self.instance.ticks_on(self.job, pool as usize);
+        let ticks =
+            self.instance.ticks_on(self.job, self.instance.pools.all[pool as usize].machine);
         Entry { pool, cost: self.costs.as_flattened()[place], ticks }
     }
 
