@@ -63,8 +63,8 @@ def links(problem: Json) -> list[tuple[int, int, int]]:
     ]
 
 
-def solve(problem: Json, start: Json, seconds: float) -> tuple[Json, float] | None:
-    """The schedule and its value; None if CP-SAT has none by then, not even its start."""
+def solve(problem: Json, start: Json, seconds: float) -> tuple[Json, float, bool] | None:
+    """The schedule, its value and whether that is proved; None if CP-SAT has none by then, not even its start."""
     data, modes = build(problem)
     peer = CPModel(data)
     tasks, chosen = peer.variables.task_vars, peer.variables.mode_vars
@@ -97,4 +97,4 @@ def solve(problem: Json, start: Json, seconds: float) -> tuple[Json, float] | No
         placed.append(
             {"job": job["name"], "machine": machine, "slot": slot, "start": task.start, "end": task.end, "late": late}
         )
-    return {"placed": placed}, result.objective
+    return {"placed": placed}, result.objective, result.status == pyjobshop.SolveStatus.OPTIMAL

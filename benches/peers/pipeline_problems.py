@@ -80,12 +80,12 @@ def read(path: Path) -> Json:
     return workflow(document["workflow"]) if "workflow" in document else document
 
 
-def cluster(job_count: int, objective: str) -> Json:
+def cluster(job_count: int, objective: str, seed: int) -> Json:
     """Fork-join pipelines on one machine for every 100 jobs, and at least three.
 
     Under a sum they arrive a quarter faster than the cores can serve them.
     """
-    draw = random.Random(job_count)
+    draw = random.Random(job_count + (seed << 32))
     shapes = [(32, 128, 1), (16, 64, 2), (8, 64, FASTEST)]
     machines: list[Json] = [
         {"name": str(at), "resources": {"cores": cores, "memory": memory}, "speed": speed}

@@ -1,8 +1,9 @@
 """Compares allotment with HEFT and with CP-SAT on problems with dependencies and resources.
 
 Each folder is one set. Its rows give the mean percent above the best known value, or, where there is none, above the
-best value that a contestant reached. CP-SAT gets all cores, and building its model is free. It starts from HEFT, or
-for a sum from allotment's plan after 10 ms, and is credited with its start if it finds nothing better.
+best value that a contestant reached. A star marks a value that the contestant proved optimal, and the last row gives
+their share. CP-SAT gets all cores, and building its model is free. It starts from HEFT, or for a sum from allotment's
+plan after 10 ms, and is credited with its start if it finds nothing better.
 """
 
 import argparse
@@ -10,8 +11,10 @@ import csv
 import json
 import tempfile
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 from statistics import mean
+from typing import NamedTuple
 
 import pipeline_peer
 from contest import Program
@@ -22,6 +25,15 @@ START_SECONDS = 0.01
 
 def value(schedule: Json) -> float:
     return float(schedule["objective_value" if "objective_value" in schedule else "makespan"])
+
+
+class Result(NamedTuple):
+    value: float
+    is_proved: bool
+
+
+def result(schedule: Json) -> Result:
+    return Result(value(schedule), schedule["status"] == "optimal")
 
 
 @dataclass(frozen=True)
@@ -42,31 +54,40 @@ class Contest:
         self.check(schedule)
         return schedule
 
-    def run(self, problem: Json) -> tuple[dict[str, float], float]:
-        """Each contestant's value, and the bound that allotment proved."""
+    def run(self, problem: Json) -> tuple[dict[str, Result], float]:
+        """Each contestant's result, and the bound that allotment proved."""
         self.path.write_text(json.dumps(problem))
         heft = self.solve("--solver", "heft")
-        values = {"HEFT": value(heft)}
+        results = {"HEFT": result(heft)}
         if self.peer_seconds:
             start = self.solve("--time-limit", START_SECONDS) if "objective_value" in heft else heft
             found = pipeline_peer.solve(problem, start, self.peer_seconds)
+            peer = Result(value(start), False)
             if found:
                 self.check(found[0])
-            values[f"CP-SAT {self.peer_seconds:g} s"] = min(value(start), found[1] if found else value(start))
+                peer = Result(min(peer.value, found[1]), found[2])
+            results[f"CP-SAT {self.peer_seconds:g} s"] = peer
         ours = [self.solve("--time-limit", limit, "--threads", self.threads) for limit in self.limits]
-        values |= {f"{limit:g} s": value(schedule) for limit, schedule in zip(self.limits, ours)}
-        return values, ours[-1]["objective_bound" if "objective_value" in heft else "lower_bound"]
+        results |= {f"{limit:g} s": result(schedule) for limit, schedule in zip(self.limits, ours)}
+        return results, ours[-1]["objective_bound" if "objective_value" in heft else "lower_bound"]
 
     def report(self, title: str, problems: dict[str, Json], best_known: dict[str, float]) -> None:
         rows: list[list[float]] = []
+        proofs: list[list[bool]] = []
         for name, problem in problems.items():
-            values, bound = self.run(problem)
-            best, last = best_known.get(name, min(values.values())), list(values.values())[-1]
+            results, bound = self.run(problem)
+            values = [each.value for each in results.values()]
+            if bound > min(values):
+                raise RuntimeError(f"{name}: the bound {bound} is above a schedule of {min(values)}")
+            best = best_known.get(name, min(values))
             if not rows:
-                print(f"\n{title:36}" + "".join(f"{column:>13}" for column in [*values, "gap"]))
-            rows.append([percent_above(each, best) for each in values.values()] + [percent_above(last, bound)])
-            print(f"  {name:34}" + "".join(f"{cell:13.2f}" for cell in rows[-1]) + f"   {last:.0f}", flush=True)
-        print(f"  {'mean':34}" + "".join(f"{mean(column):13.2f}" for column in zip(*rows)))
+                print(f"\n{title:36}" + "".join(f"{column:>13} " for column in [*results, "gap"]))
+            rows.append([percent_above(each, best) for each in values] + [percent_above(values[-1], bound)])
+            proofs.append([each.is_proved for each in results.values()])
+            cells = (f"{cell:13.2f}{'*' if star else ' '}" for cell, star in zip(rows[-1], [*proofs[-1], False]))
+            print(f"  {name:34}{''.join(cells)}  {values[-1]:.0f}", flush=True)
+        print(f"  {'mean':34}" + "".join(f"{mean(column):13.2f} " for column in zip(*rows)))
+        print(f"  {'proved optimal':34}" + "".join(f"{mean(column):14.0%}" for column in zip(*proofs)))
 
 
 def percent_above(found: float, best: float) -> float:
@@ -79,6 +100,7 @@ def main() -> None:
     parser.add_argument("folders", type=Path, nargs="*", help="of .fjs, .jsp, .sm, WfFormat or problem files")
     parser.add_argument("--best", type=Path, help="a table with the columns instance and best_known")
     parser.add_argument("--cluster", type=int, nargs="*", default=[], metavar="JOBS", help="generate cluster batches")
+    parser.add_argument("--seeds", type=int, default=1, help="cluster batches of each size")
     parser.add_argument("--limits", type=float, nargs="+", default=[0.01, 0.1, 1], help="seconds for allotment")
     parser.add_argument("--threads", type=int, default=1, help="for allotment")
     parser.add_argument("--seconds", type=float, default=10, help="for CP-SAT; 0 leaves it out")
@@ -93,9 +115,9 @@ def main() -> None:
             files = sorted(folder.iterdir())[:: options.every]
             contest.report(folder.name, {file.name: read(file) for file in files}, best_known)
         for objective in pipeline_peer.OBJECTIVES if options.cluster else []:
-            contest.report(
-                f"cluster, {objective}", {f"{jobs} jobs": cluster(jobs, objective) for jobs in options.cluster}, {}
-            )
+            draws = product(options.cluster, range(options.seeds))
+            batches = {f"{jobs} jobs, seed {seed}": cluster(jobs, objective, seed) for jobs, seed in draws}
+            contest.report(f"cluster, {objective}", batches, {})
 
 
 if __name__ == "__main__":

@@ -34,7 +34,10 @@ pub fn batch_starting(file: &[u8], is_own: fn(u8) -> bool) -> Corpus {
         two.clone().with_cores(4).with_memory(1024).with_start("2026-03-01 22:00".parse().ok());
     assert_batch(Batch::read(file, &plain));
     assert_batch(Batch::read(file, &two));
-    assert_batch(Batch::read_estimating(file, &equipped, &|_, size, _, _| Some((size?, 0.5))));
+    assert_batch(Batch::read(
+        file,
+        &equipped.clone().with_estimate(|_, size, _, _| Some((size?, 0.5))),
+    ));
     Corpus::Keep
 }
 
@@ -71,7 +74,7 @@ pub fn assert_sound(problem: &Problem, outcome: &Outcome) {
 /// Asserts that the written outcome passes the check, with every certificate.
 pub fn assert_checks(batch: &Batch, outcome: &Outcome) {
     let mut json = Vec::new();
-    write_schedule_json(batch, outcome, &mut json).unwrap();
+    write_schedule_json(batch, outcome, None, &mut json).unwrap();
     write_schedule_csv(batch, outcome, std::io::sink()).unwrap();
     let verdict = check_schedule(batch, json.as_slice()).unwrap();
     assert!(verdict.is_valid(), "{verdict:?} for {}", String::from_utf8_lossy(&json));
@@ -96,10 +99,15 @@ fn assert_round_trip(batch: &Batch) {
             let links = problem.predecessors(job).iter().map(|link| link.job);
             let needs = problem.needs(job).iter().map(|need| batch.resource(need.0));
             let tags = problem.requires(job).iter().map(|&tag| batch.tag(tag));
-            (Vec::from_iter(links), Vec::from_iter(needs.chain(tags)), batch.command(job).cloned())
+            let spends =
+                problem.modes(job).flat_map(|mode| mode.spends()).map(|it| batch.budget(it.0));
+            let family = problem.family(job).map(|id| batch.family_name(id).to_owned());
+            let names = Vec::from_iter(needs.chain(tags).chain(spends).chain(family));
+            let ways = (problem.modes(job).len(), problem.fixed_start(job).is_some());
+            (Vec::from_iter(links), names, ways, batch.command(job).cloned())
         };
         assert_eq!(rules(batch), rules(&again));
-        if again.warnings().is_empty() && problem.given_work(job).is_none() {
+        if again.warnings().is_empty() && problem.work(job).is_none() && !problem.has_modes(job) {
             let shown = |batch: &Batch| -> Vec<_> {
                 batch.problem().durations(job).map(|(on, time)| (on, batch.time(time))).collect()
             };

@@ -1,8 +1,16 @@
 //! Measures how good the default solver's schedules are for the time that they take.
 #![forbid(unsafe_code)]
 
+/// The shapes and the rules, which the solver's tests share.
+#[path = "../../../crates/allotment-solver/tests/sweep"]
+mod cases {
+    pub(crate) mod pipelines;
+    pub(crate) mod rules;
+    pub(crate) mod shapes;
+}
 mod deadlines;
 mod logs;
+mod pipelines;
 mod published;
 mod scale;
 mod sweep;
@@ -49,6 +57,18 @@ enum Report {
         #[arg(long, value_delimiter = ',', default_value = "1,10,100")]
         milliseconds: Vec<u64>,
     },
+    /// Pipelines of many shapes and sizes, each said in several ways, against the best simple rule
+    Pipelines {
+        #[arg(long, default_value_t = 1)]
+        seed: u64,
+        #[arg(long, value_delimiter = ',', default_value = "20,200,2000,20000,100000")]
+        jobs: Vec<u64>,
+        #[arg(long, default_value_t = 1.0)]
+        seconds: f64,
+        /// Only the shapes whose name holds this
+        #[arg(long, default_value = "")]
+        shape: String,
+    },
     /// One thread against two, which get 60% of the time
     Threads,
 }
@@ -64,6 +84,9 @@ fn main() -> Result<()> {
         Report::Scale => scale::growth(),
         Report::Sweep { seed, most_jobs, milliseconds } => {
             sweep::report(seed, most_jobs, &milliseconds)
+        }
+        Report::Pipelines { seed, jobs, seconds, shape } => {
+            pipelines::report(seed, &jobs, seconds, &shape)
         }
         Report::Threads => scale::threads(),
     }

@@ -1,18 +1,13 @@
 //! The solver against simple greedy rules, on many shapes and sizes.
 
-#[path = "../../../crates/allotment-solver/tests/sweep/rules.rs"]
-mod rules;
-#[path = "../../../crates/allotment-solver/tests/sweep/shapes.rs"]
-mod shapes;
-
 use std::time::{Duration, Instant};
 
 use allotment_core::{Budget, Problem, Schedule};
 use allotment_solver::Solver;
 use anyhow::Result;
-use rules::{RULES, ratio};
-use shapes::{Draw, SHAPES};
 
+use crate::cases::rules::{RULES, ratio};
+use crate::cases::shapes::{Draw, SHAPES};
 use crate::{most, verified};
 
 /// A rule is stopped after this long, which is more than the default budget ever takes here.

@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use crate::flags::{BatchFlags, Report};
 use crate::text::counted;
-use crate::{Ending, files};
+use crate::{Ending, estimate, files};
 
 /// Check a schedule against its problem, in exact arithmetic
 #[derive(Args)]
@@ -22,6 +22,9 @@ pub(crate) struct Check {
     problem: PathBuf,
     /// The schedule, as JSON
     schedule: PathBuf,
+    /// Past runs, from which jobs without a duration get one, as for solve
+    #[arg(long, value_name = "FILE")]
+    history: Option<PathBuf>,
     #[command(flatten)]
     report: Report,
     #[command(flatten)]
@@ -34,20 +37,25 @@ struct Findings<'a> {
     violations: &'a [String],
     certificates_checked: usize,
     bound_proved: bool,
+    rests_on_prover: bool,
 }
 
 impl Check {
     pub(crate) fn run(self) -> Result<Ending> {
-        let inputs = [Some(&*self.problem), Some(&*self.schedule), self.input.cluster_path()];
+        let history = self.history.as_deref();
+        let inputs =
+            [Some(&*self.problem), Some(&*self.schedule), history, self.input.cluster_path()];
         files::check_inputs(inputs)?;
         files::check_outputs(&inputs, &[self.report.path()])?;
-        let batch = self.input.read(&self.problem)?;
+        let (batch, _) =
+            estimate::read_batch(&self.problem, &self.input.options(&self.problem)?, history)?;
         let verdict = files::read(&self.schedule, |input| check_schedule(&batch, input))?;
         let findings = Findings {
             valid: verdict.is_valid(),
             violations: verdict.violations(),
             certificates_checked: verdict.certificates_checked(),
             bound_proved: verdict.is_bound_proved(),
+            rests_on_prover: verdict.rests_on_prover(),
         };
         self.report.write(&findings, |out| {
             match findings.certificates_checked {
@@ -57,8 +65,10 @@ impl Check {
                 0 => writeln!(out, "valid")?,
                 count => writeln!(out, "valid, with {} rechecked", counted(count, "certificate"))?,
             }
+            let grounds =
+                if findings.rests_on_prover { "rests on the prover" } else { "is not proved" };
             for claim in verdict.unproved() {
-                writeln!(out, "  {claim} is not proved: no certificate covers it")?;
+                writeln!(out, "  {claim} {grounds}: no certificate covers it")?;
             }
             if batch.is_rounded() && findings.certificates_checked > 0 {
                 writeln!(

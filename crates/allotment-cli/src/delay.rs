@@ -19,6 +19,8 @@ use crate::{Ending, files, plot};
 
 /// The quantile to promise when neither a quantile nor a threshold is given.
 const USUAL_QUANTILE: f64 = 0.99;
+/// The delay of a failed request.
+const NEVER: &str = "never";
 /// The keys of a report that mean nothing without a threshold.
 const THRESHOLD_KEYS: [&str; 6] =
     ["threshold", "exceeded", "markov", "cantelli", "upper_limit", "dkw"];
@@ -63,7 +65,11 @@ impl Delay {
     pub(crate) fn run(self) -> Result<Ending> {
         files::check_outputs(&[Some(&self.samples)], &[self.report.path(), self.plot.as_deref()])?;
         let column = self.column.as_deref();
-        let samples = files::read(&self.samples, |input| Samples::read(input, column))?;
+        let samples = files::read(&self.samples, |input| {
+            let with_flag = |error: String| error.replace("the option `column`", "--column");
+            Samples::read(input, column)
+                .map_err(|error| anyhow::Error::msg(with_flag(error.to_string())))
+        })?;
         files::warn_about(&self.samples, samples.warnings());
         let threshold =
             self.threshold.as_deref().map(|text| self.parse(text, &samples)).transpose()?;
@@ -82,7 +88,9 @@ impl Delay {
         let promise = report.quantiles.iter().find(|at| Some(at.quantile) == quantile);
         let answer = Answer { samples: &samples, report: &report, promise, threshold };
         self.report.write(&answer.json()?, |out| answer.write_text(out))?;
-        plot::save(self.plot.as_deref(), || plot::delay(&answer))?;
+        plot::save(self.plot.as_deref(), || {
+            plot::delay(&answer.headline(), &samples, &report, promise, threshold)
+        })?;
         Ok(Ending::Done)
     }
 
@@ -102,11 +110,11 @@ impl Delay {
 }
 
 /// A report, and the question that was asked: about a quantile, a threshold or both.
-pub(crate) struct Answer<'a> {
-    pub(crate) samples: &'a Samples,
-    pub(crate) report: &'a DelayReport,
-    pub(crate) promise: Option<&'a QuantileReport>,
-    pub(crate) threshold: Option<f64>,
+struct Answer<'a> {
+    samples: &'a Samples,
+    report: &'a DelayReport,
+    promise: Option<&'a QuantileReport>,
+    threshold: Option<f64>,
 }
 
 impl Answer<'_> {
@@ -127,7 +135,7 @@ impl Answer<'_> {
     }
 
     /// What the samples show, in a sentence that claims no more than that.
-    pub(crate) fn headline(&self) -> String {
+    fn headline(&self) -> String {
         let DelayReport { kept, threshold, upper_limit, .. } = *self.report;
         let confidence = level(self.report.confidence.level());
         let claim = match self.promise {
@@ -135,6 +143,12 @@ impl Answer<'_> {
                 let share = level(quantile);
                 return format!(
                     "No promise yet: one for {share} of delays takes {samples_needed} independent samples, and there are {kept}."
+                );
+            }
+            Some(&QuantileReport { quantile, upper_limit: Some(f64::INFINITY), .. }) => {
+                let (share, DelayReport { failed, count, .. }) = (level(quantile), self.report);
+                return format!(
+                    "No promise for {share} of delays: {failed} of {count} requests failed."
                 );
             }
             Some(&QuantileReport { quantile, upper_limit: Some(limit), .. }) => {
@@ -169,6 +183,10 @@ impl Answer<'_> {
                 format_args!("{count}; the limits use {kept}, one in {stride}"),
             )?,
         }
+        if report.failed > 0 {
+            let note = "these count as never answered, but not in the mean or the longest";
+            fact(out, "failed", format_args!("{}; {note}", report.failed))?;
+        }
         fact(out, "mean", self.with_unit(rounded(report.mean, 6)))?;
         fact(out, "longest", self.with_unit(rounded(report.max, 6)))?;
         if let Some(threshold) = self.threshold {
@@ -187,13 +205,14 @@ impl Answer<'_> {
         };
         if let Some(at) = self.promise {
             // Markov's and Cantelli's inequalities, solved for the delay.
-            let odds = at.quantile / (1.0 - at.quantile);
+            let share = (at.quantile * count as f64 / (count - report.failed) as f64).min(1.0);
+            let odds = share / (1.0 - share);
             let cantelli = report.std_dev.map(|deviation| report.mean + deviation * odds.sqrt());
             let delays = [
-                ("measured", Some(rounded(at.value, 6)), ""),
+                ("measured", Some(shown(at.value)), ""),
                 ("upper limit (order statistic)", at.upper_limit.map(rounded_up), &guarantee),
-                ("Cantelli", cantelli.map(|delay| rounded(delay, 6)), "estimate"),
-                ("Markov", Some(rounded(report.mean / (1.0 - at.quantile), 6)), "estimate"),
+                ("Cantelli", cantelli.map(shown), "estimate"),
+                ("Markov", Some(shown(report.mean / (1.0 - share))), "estimate"),
             ];
             write_bounds(out, (&format!("the {} quantile", level(at.quantile)), "delay"), &delays)?;
         }
@@ -213,11 +232,7 @@ impl Answer<'_> {
         }
         let rows = report.quantiles.iter().map(|at| {
             let needs = || format!("(needs {} samples)", at.samples_needed);
-            [
-                level(at.quantile),
-                rounded(at.value, 6),
-                at.upper_limit.map_or_else(needs, rounded_up),
-            ]
+            [level(at.quantile), shown(at.value), at.upper_limit.map_or_else(needs, rounded_up)]
         });
         table(out, &[Left("quantile"), Right("measured"), Right(limit)], rows)
     }
@@ -235,8 +250,15 @@ fn write_bounds(
     table(out, &[Left(subject), Right(quantity), Left("")], rows)
 }
 
+fn shown(delay: f64) -> String {
+    if delay.is_finite() { rounded(delay, 6) } else { NEVER.to_owned() }
+}
+
 /// A limit to four digits, rounded up so that it still holds.
 pub(crate) fn rounded_up(limit: f64) -> String {
+    if limit.is_infinite() {
+        return NEVER.to_owned();
+    }
     let nearest = rounded(limit, 4);
     match nearest.parse::<f64>() {
         Ok(shown) if shown < limit => {

@@ -6,7 +6,7 @@ use std::io::{self, BufWriter, Read, Write};
 use std::path::Path;
 
 use allotment::CancelFlag;
-use allotment::io::{Batch, Estimate, ReadOptions, open_input, replace_file};
+use allotment::io::{Batch, ReadOptions, open_input, replace_file};
 use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 
@@ -36,15 +36,8 @@ pub(crate) fn warn_about(path: &Path, warnings: impl IntoIterator<Item = impl Di
     }
 }
 
-pub(crate) fn read_batch_with(
-    path: &Path,
-    options: &ReadOptions,
-    estimate: Option<&Estimate<'_>>,
-) -> Result<Batch> {
-    let batch = read(path, |input| match estimate {
-        Some(estimate) => Batch::read_estimating(input, options, estimate),
-        None => Batch::read(input, options),
-    })?;
+pub(crate) fn read_batch_with(path: &Path, options: &ReadOptions) -> Result<Batch> {
+    let batch = read(path, |input| Batch::read(input, options))?;
     warn_about(path, batch.warnings());
     Ok(batch)
 }

@@ -76,6 +76,12 @@ fn on_signal(signal: i32) {
     flags.iter().for_each(CancelFlag::cancel);
 }
 
+/// Whether the last signal told that the terminal is gone.
+#[cfg(unix)]
+pub(crate) fn has_hung_up() -> bool {
+    SIGNAL.load(Ordering::Relaxed) == signal_hook::consts::SIGHUP
+}
+
 /// Ends with the customary status: 130 after Ctrl-C, and 143 after SIGTERM.
 pub(crate) fn exit_interrupted() -> ! {
     std::process::exit(128 + SIGNAL.load(Ordering::Relaxed))

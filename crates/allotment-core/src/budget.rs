@@ -219,6 +219,12 @@ impl Meter {
         Budget { work, time, ..self.budget.clone() }
     }
 
+    /// The size of the whole budget in work units, with a unit for each nanosecond of a time limit.
+    pub fn nominal_work(&self) -> u64 {
+        let by_time = self.budget.time.and_then(|time| time.as_nanos().try_into().ok());
+        self.budget.work.into_iter().chain(by_time).min().unwrap_or(u64::MAX)
+    }
+
     /// The work units charged so far.
     pub fn spent(&self) -> u64 {
         self.spent

@@ -4,36 +4,81 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
 
 use crate::constraints::earliest_times;
-use crate::{JobId, MachineId, Placement, Problem, Reason, ResourceId, Schedule, Ticks, Unplaced};
+use crate::follow::{Choice, Follower, Interval, Step};
+use crate::{
+    BudgetId, JobId, JobMode, Lane, MachineId, ModeId, Placement, Problem, Reason, Schedule, Ticks,
+    Unplaced,
+};
 
 impl Schedule {
     /// The schedule in which each job runs on the machine and from the time that `start_of` gives,
-    /// or is left out for `None`. It numbers the slots, marks late jobs and finds the reason for
-    /// each job left out. It checks nothing; [`verify`](crate::verify) does.
+    /// in its first mode, or is left out for `None`. It numbers the slots, marks late jobs and finds
+    /// the reason for each job left out. It checks nothing; [`verify`](crate::verify) does.
     pub fn from_starts(
         problem: &Problem,
         mut start_of: impl FnMut(JobId) -> Option<(MachineId, Ticks)>,
     ) -> Self {
         let placement = |job| {
             let (machine, start) = start_of(job)?;
-            let end = start.saturating_add(problem.duration(job, machine)?);
-            let late = problem.deadline(job).is_some_and(|deadline| end > deadline);
-            Some(Placement::new(job, machine, 0, start, end).marked_late(late))
+            let duration = problem.mode(job, ModeId::default())?.duration(machine)?;
+            Some(Placement::new(job, machine, 0, start, start.saturating_add(duration)))
         };
-        let mut placed: Vec<Placement> = problem.job_ids().filter_map(placement).collect();
+        Self::completed(problem, problem.job_ids().filter_map(placement).collect(), |_| true)
+    }
+
+    /// As [`from_starts`](Self::from_starts), for a scheduler that chooses modes, or the slots of
+    /// machines with set-ups. Other slots are numbered afresh.
+    pub fn from_placements(problem: &Problem, placed: impl IntoIterator<Item = Placement>) -> Self {
+        let is_known = |entry: &Placement| {
+            entry.job.index() < problem.job_count()
+                && entry.machine.index() < problem.machine_count()
+        };
+        let placed = placed.into_iter().filter(is_known).collect();
+        Self::completed(problem, placed, |machine| problem.setups(machine).is_none())
+    }
+
+    fn completed(
+        problem: &Problem,
+        mut placed: Vec<Placement>,
+        is_numbered: impl Fn(MachineId) -> bool,
+    ) -> Self {
+        for entry in &mut placed {
+            entry.late = problem.deadline(entry.job).is_some_and(|deadline| entry.end > deadline);
+        }
         let unplaced = left_out(problem, &placed);
         placed.sort_unstable_by_key(|entry| (entry.machine, entry.start, entry.end, entry.job));
-        for entries in placed.chunk_by_mut(|a, b| a.machine == b.machine) {
+        let on_machines = placed.chunk_by_mut(|a, b| a.machine == b.machine);
+        for entries in on_machines.filter(|entries| is_numbered(entries[0].machine)) {
             number_slots(problem, entries);
         }
         Self::new(placed, unplaced)
     }
 }
 
+/// What is left of each budget.
+struct Balances(BTreeMap<BudgetId, u64>);
+
+impl Balances {
+    fn new(problem: &Problem) -> Self {
+        Self(problem.budgets().iter().copied().collect())
+    }
+
+    /// A budget that cannot pay for the mode.
+    fn short_of(&self, mode: JobMode) -> Option<BudgetId> {
+        mode.spends().iter().find(|(budget, amount)| self.0[budget] < *amount).map(|spend| spend.0)
+    }
+
+    fn pay(&mut self, mode: JobMode) {
+        for &(budget, amount) in mode.spends() {
+            self.0.entry(budget).and_modify(|left| *left = left.saturating_sub(amount));
+        }
+    }
+}
+
 /// Gives the entries of one machine, which come by start, each the lowest free slot.
 fn number_slots(problem: &Problem, entries: &mut [Placement]) {
     let machine = &problem.machines()[entries[0].machine.index()];
-    let mut slot_count = machine.busy_entries();
+    let mut slot_count = machine.busy_times().len();
     let mut busy: BinaryHeap<_> =
         (0..slot_count).map(|slot| Reverse((machine.busy_until(slot), slot))).collect();
     let mut free = BinaryHeap::new();
@@ -55,10 +100,21 @@ fn left_out(problem: &Problem, placed: &[Placement]) -> Vec<Unplaced> {
     let mut is_out = vec![true; problem.job_count()];
     placed.iter().for_each(|entry| is_out[entry.job.index()] = false);
     let earliest = earliest_times(problem);
+    let mut balances = Balances::new(problem);
+    placed.iter().filter_map(|it| problem.mode(it.job, it.mode)).for_each(|it| balances.pay(it));
+    let lacking = |job| {
+        let usable = problem.modes(job).filter(|mode| mode.options().next().is_some());
+        usable.map(|mode| balances.short_of(mode)).reduce(|a, b| b.and(a)).flatten()
+    };
     let reason = |job| match problem.predecessors(job).iter().find(|link| is_out[link.job.index()])
     {
         Some(link) => Reason::PredecessorLeftOut { predecessor: link.job },
-        None => Reason::in_chain(problem, job, earliest[job.index()]),
+        None => match Reason::in_chain(problem, job, earliest[job.index()]) {
+            Reason::CrowdedOut => {
+                lacking(job).map_or(Reason::CrowdedOut, |budget| Reason::OverBudget { budget })
+            }
+            reason => reason,
+        },
     };
     let out = problem.job_ids().filter(|job| is_out[job.index()]);
     out.map(|job| Unplaced { job, reason: reason(job) }).collect()
@@ -70,8 +126,8 @@ pub(crate) fn serial_schedule(
     problem: &Problem,
     mut lane_of: impl FnMut(JobId) -> Option<usize>,
 ) -> Schedule {
-    let key =
-        |job| Reverse((problem.deadline(job).unwrap_or(Ticks::MAX), problem.release(job), job));
+    let due = |job| problem.fixed_start(job).or(problem.deadline(job)).unwrap_or(Ticks::MAX);
+    let key = |job| Reverse((due(job), problem.release(job), job));
     let mut waits_for: Vec<_> =
         problem.job_ids().map(|job| problem.predecessors(job).len()).collect();
     let mut ready: BinaryHeap<_> =
@@ -88,86 +144,48 @@ pub(crate) fn serial_schedule(
             }
         }
     }
-    Schedule::from_starts(problem, |job| decoder.runs[job.index()].map(|run| (run.0, run.1)))
+    Schedule::from_placements(problem, decoder.placed)
 }
 
 struct Decoder<'a> {
     problem: &'a Problem,
+    follower: Follower<'a>,
     lane_clocks: Vec<Ticks>,
-    /// By owner, which is `None` for a shared resource.
-    usage: BTreeMap<(Option<MachineId>, ResourceId), Usage>,
-    runs: Vec<Option<(MachineId, Ticks, Ticks)>>,
+    balances: Balances,
+    placed: Vec<Placement>,
 }
 
 impl<'a> Decoder<'a> {
     fn new(problem: &'a Problem) -> Self {
-        let mut usage = BTreeMap::<_, Usage>::new();
-        let own =
-            problem.machine_ids().map(|id| (Some(id), problem.machines()[id.index()].holds()));
-        for (owner, holds) in own.chain([(None, problem.shared_holds())]) {
-            for hold in holds {
-                usage.entry((owner, hold.resource)).or_default().take(0, hold.until, hold.amount);
-            }
-        }
         let lane_clocks = problem.lanes().iter().map(|lane| lane.opens).collect();
-        Self { problem, lane_clocks, usage, runs: vec![None; problem.job_count()] }
+        let (follower, balances) = (Follower::without_slots(problem), Balances::new(problem));
+        Self { problem, follower, lane_clocks, balances, placed: Vec::new() }
     }
 
+    /// The job's predecessors must be placed.
     fn place(&mut self, job: JobId, at: usize) -> Option<()> {
-        let problem = self.problem;
-        let lane = problem.lanes().get(at)?;
-        let machine = lane.machine;
-        let owned =
-            |resource| (problem.shared_capacity(resource).is_none().then_some(machine), resource);
-        let mut start = self.lane_clocks[at].max(problem.release_on(job, machine));
-        for link in problem.predecessors(job) {
-            let (other, _, end) = self.runs[link.job.index()]?;
-            start = start.max(end + if other == machine { 0 } else { link.transfer });
-        }
-        for &(resource, need) in problem.needs(job) {
-            let room = problem.capacity(machine, resource).checked_sub(need)?;
-            start = start.max(self.usage.entry(owned(resource)).or_default().falls_to(room));
-        }
-        let end = start + problem.duration(job, machine)?;
-        if end > lane.closes.min(problem.hard_deadline(job).unwrap_or(Ticks::MAX)) {
-            return None;
-        }
-        if problem.machines()[machine.index()].slot_limit().is_some() {
+        let modes = (0..self.problem.modes(job).len()).map(ModeId::new);
+        let (step, entry) =
+            modes.filter_map(|mode| self.fit(job, mode, at)).min_by_key(|(_, it)| it.end)?;
+        let Placement { machine, start, end, mode, .. } = entry;
+        if self.problem.machines()[machine.index()].slot_limit().is_some() {
             self.lane_clocks[at] = end;
         }
-        for &(resource, need) in problem.needs(job) {
-            self.usage.entry(owned(resource)).or_default().take(start, end, need);
-        }
-        self.runs[job.index()] = Some((machine, start, end));
+        self.follower.start(&step, Interval { machine, start, end });
+        self.balances.pay(self.problem.mode(job, mode)?);
+        self.placed.push(entry);
         Some(())
     }
-}
 
-/// The use of one resource from its latest start on, which can only fall.
-#[derive(Default)]
-struct Usage {
-    latest_start: Ticks,
-    used: u128,
-    returns: BTreeMap<Ticks, u128>,
-}
-
-impl Usage {
-    fn falls_to(&self, room: u64) -> Ticks {
-        let (mut time, mut used, mut returns) = (self.latest_start, self.used, self.returns.iter());
-        while used > room.into()
-            && let Some((&end, amount)) = returns.next()
-        {
-            (time, used) = (end, used - amount);
-        }
-        time
-    }
-
-    fn take(&mut self, start: Ticks, end: Ticks, amount: u64) {
-        self.latest_start = start;
-        self.used += u128::from(amount);
-        *self.returns.entry(end).or_default() += u128::from(amount);
-        while let Some(first) = self.returns.first_entry().filter(|first| *first.key() <= start) {
-            self.used -= first.remove();
-        }
+    fn fit(&mut self, job: JobId, mode: ModeId, at: usize) -> Option<(Step, Placement)> {
+        let (problem, &Lane { machine, slot, closes, .. }) =
+            (self.problem, self.problem.lanes().get(at)?);
+        problem.mode(job, mode).filter(|&way| self.balances.short_of(way).is_none())?;
+        let step = self.follower.step(Choice { job, machine, mode, slot: Some(slot) }, 0)?;
+        let start = self.follower.ready(&step).max(self.lane_clocks[at]);
+        let end = start + step.duration;
+        let is_in_time = end <= closes.min(problem.hard_deadline(job).unwrap_or(Ticks::MAX))
+            && problem.fixed_start(job).is_none_or(|fixed| start == fixed);
+        is_in_time.then(|| (step, Placement::new(job, machine, slot, start, end).in_mode(mode)))
     }
 }

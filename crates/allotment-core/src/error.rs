@@ -1,6 +1,6 @@
 //! Why a problem cannot be built.
 
-use crate::{JobId, Labels, MachineId, Numbered, Problem, ResourceId, Window};
+use crate::{BudgetId, JobId, Labels, MachineId, Numbered, Problem, ResourceId, Window};
 
 /// Bad input to [`ProblemBuilder`](crate::ProblemBuilder).
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -68,6 +68,22 @@ pub enum ProblemError {
     CapacityOverflow { resource: ResourceId },
     /// A resource's number is not below [`Problem::MAX_RESOURCES`].
     TooManyResources,
+    /// A job has more than [`Problem::MAX_MODES`] modes.
+    #[non_exhaustive]
+    TooManyModes { job: JobId },
+    /// A job spends from a budget that the problem lacks.
+    #[non_exhaustive]
+    UnknownBudget { job: JobId, budget: BudgetId },
+    /// A budget is above [`Problem::MAX_AMOUNT`].
+    #[non_exhaustive]
+    BudgetOverflow { budget: BudgetId },
+    /// A budget's number is not below [`Problem::MAX_BUDGETS`].
+    TooManyBudgets,
+    /// A machine has set-up times, and no limit on its slots.
+    #[non_exhaustive]
+    SetupsWithoutSlots { machine: MachineId },
+    /// The tables of set-up times have more than [`Problem::MAX_SETUPS`] entries.
+    TooManySetups,
 }
 
 impl ProblemError {
@@ -155,6 +171,30 @@ impl ProblemError {
             ),
             Self::TooManyResources => {
                 format!("the limit is {} kinds of resource", Problem::MAX_RESOURCES)
+            }
+            Self::TooManyModes { job: id } => {
+                format!("{} has more modes than the limit of {}", job(id), Problem::MAX_MODES)
+            }
+            Self::UnknownBudget { job: id, budget } => {
+                format!(
+                    "{} spends from {}, which the problem lacks",
+                    job(id),
+                    labels.budget(budget)
+                )
+            }
+            Self::BudgetOverflow { budget } => format!(
+                "{} is above {}; use a coarser unit",
+                labels.budget(budget),
+                labels.spending(budget, Problem::MAX_AMOUNT)
+            ),
+            Self::TooManyBudgets => format!("the limit is {} budgets", Problem::MAX_BUDGETS),
+            Self::SetupsWithoutSlots { machine: id } => format!(
+                "{} has set-up times, which belong to a slot, and no limit on its slots; \
+                 give it a number of slots, or an empty table of set-ups",
+                machine(id)
+            ),
+            Self::TooManySetups => {
+                format!("the limit is {} set-up times in all tables", Problem::MAX_SETUPS)
             }
         }
     }

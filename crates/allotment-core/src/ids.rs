@@ -10,8 +10,8 @@ macro_rules! position {
         impl $name {
             /// The id at this position. One past `u32::MAX` becomes an id that no problem has.
             #[inline]
-            pub fn new(index: usize) -> Self {
-                Self(u32::try_from(index).unwrap_or(u32::MAX))
+            pub const fn new(index: usize) -> Self {
+                Self(if index > u32::MAX as usize { u32::MAX } else { index as u32 })
             }
 
             /// The position, counted from 0.
@@ -41,4 +41,27 @@ position! {
 position! {
     /// A property that a machine may have and a job may require. You choose its number.
     TagId
+}
+
+position! {
+    /// Jobs that need the same [set-up](crate::Setups). You choose its number.
+    FamilyId
+}
+
+position! {
+    /// An amount that jobs use up, such as money. You choose its number, counting from 0.
+    BudgetId
+}
+
+position! {
+    /// A mode, by its position among those of its job. The default is the first.
+    #[derive(Default)]
+    ModeId
+}
+
+impl ModeId {
+    #[cfg(feature = "serde")]
+    pub(crate) fn is_first(&self) -> bool {
+        self.0 == 0
+    }
 }

@@ -1,24 +1,21 @@
 //! A job, as it is handed to the builder.
 
 use crate::constraints::set_amount;
-use crate::{JobId, Link, MachineId, ResourceId, TagId, Ticks};
-
-#[derive(Clone, Debug)]
-pub(crate) enum Demand {
-    Duration(Ticks),
-    Work(u64),
-    Row(Vec<Option<Ticks>>),
-    Only(Vec<(MachineId, Ticks)>),
-}
+use crate::{BudgetId, FamilyId, JobId, Link, MachineId, Mode, ResourceId, RunTime, TagId, Ticks};
 
 /// What few jobs have.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Conditions {
     pub(crate) release: Ticks,
+    pub(crate) fixed_start: Option<Ticks>,
     pub(crate) inputs: Vec<(MachineId, Ticks)>,
     pub(crate) after: Vec<Link>,
     pub(crate) needs: Vec<(ResourceId, u64)>,
     pub(crate) requires: Vec<TagId>,
+    pub(crate) spends: Vec<(BudgetId, u64)>,
+    /// If there are any, they replace the job's run time.
+    pub(crate) modes: Vec<Mode>,
+    pub(crate) family: Option<FamilyId>,
 }
 
 /// A piece of work that runs on one slot without interruption. It has no deadline and weight 1
@@ -26,35 +23,41 @@ pub(crate) struct Conditions {
 /// [`ProblemBuilder::add_job_with`](crate::ProblemBuilder::add_job_with).
 #[derive(Clone, Debug)]
 pub struct Job {
-    pub(crate) demand: Demand,
+    pub(crate) run_time: RunTime,
     pub(crate) deadline: Option<Ticks>,
     pub(crate) weight: u64,
     pub(crate) conditions: Option<Box<Conditions>>,
 }
 
 impl Job {
-    fn new(demand: Demand) -> Self {
-        Self { demand, deadline: None, weight: 1, conditions: None }
+    /// A job with this run time.
+    pub fn new(run_time: RunTime) -> Self {
+        Self { run_time, deadline: None, weight: 1, conditions: None }
     }
 
     /// Takes this long on every machine, whatever its speed.
     pub fn with_duration(duration: Ticks) -> Self {
-        Self::new(Demand::Duration(duration))
+        Self::new(RunTime::Fixed(duration))
     }
 
     /// Takes `work / speed`, rounded up, on every machine.
     pub fn with_work(work: u64) -> Self {
-        Self::new(Demand::Work(work))
+        Self::new(RunTime::Work(work))
     }
 
     /// Has one duration for each machine, in order; `None` where it may not run.
     pub fn with_durations<D: Into<Option<Ticks>>>(row: impl IntoIterator<Item = D>) -> Self {
-        Self::new(Demand::Row(row.into_iter().map(Into::into).collect()))
+        Self::new(RunTime::Row(row.into_iter().map(Into::into).collect()))
     }
 
     /// May run only on these machines, with these durations.
     pub fn only_on(options: impl IntoIterator<Item = (MachineId, Ticks)>) -> Self {
-        Self::new(Demand::Only(options.into_iter().collect()))
+        Self::new(RunTime::Only(options.into_iter().collect()))
+    }
+
+    /// Runs in one of these modes, which the scheduler chooses. With none, it may run nowhere.
+    pub fn with_modes(modes: impl IntoIterator<Item = Mode>) -> Self {
+        Self::only_on([]).with(|conditions| conditions.modes = modes.into_iter().collect())
     }
 
     /// Sets the time by which it must end.
@@ -76,6 +79,12 @@ impl Job {
         self.with(|conditions| conditions.release = release)
     }
 
+    /// Makes it start exactly then, under every objective, or be left out.
+    #[must_use]
+    pub fn with_fixed_start(self, start: impl Into<Option<Ticks>>) -> Self {
+        self.with(|conditions| conditions.fixed_start = start.into())
+    }
+
     /// Makes it wait for the end of another job, which may be added later.
     #[must_use]
     pub fn after(self, job: JobId) -> Self {
@@ -85,7 +94,19 @@ impl Job {
     /// As [`after`](Self::after), with a further wait if the two run on different machines.
     #[must_use]
     pub fn after_transfer(self, job: JobId, transfer: Ticks) -> Self {
-        self.with(|conditions| conditions.after.push(Link { job, transfer }))
+        self.after_link(Link::new(job).with_transfer(transfer))
+    }
+
+    /// As [`after`](Self::after), with a further wait on any machine.
+    #[must_use]
+    pub fn after_lag(self, job: JobId, lag: Ticks) -> Self {
+        self.after_link(Link::new(job).with_lag(lag))
+    }
+
+    /// As [`after`](Self::after), with the link's transfer and lag.
+    #[must_use]
+    pub fn after_link(self, link: Link) -> Self {
+        self.with(|conditions| conditions.after.push(link))
     }
 
     /// Says that it reads something that lies on `machine`, such as the result of a job that ran
@@ -105,6 +126,18 @@ impl Job {
     #[must_use]
     pub fn requiring(self, tag: TagId) -> Self {
         self.with(|conditions| conditions.requires.push(tag))
+    }
+
+    /// Sets what it uses up of a [budget](crate::ProblemBuilder::budget).
+    #[must_use]
+    pub fn with_spend(self, budget: BudgetId, amount: u64) -> Self {
+        self.with(|conditions| set_amount(&mut conditions.spends, budget, amount))
+    }
+
+    /// Sets the family by which it needs [set-ups](crate::Setups).
+    #[must_use]
+    pub fn with_family(self, family: impl Into<Option<FamilyId>>) -> Self {
+        self.with(|conditions| conditions.family = family.into())
     }
 
     fn with(mut self, change: impl FnOnce(&mut Conditions)) -> Self {

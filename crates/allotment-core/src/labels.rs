@@ -1,6 +1,6 @@
 //! Messages in the caller's own names and units.
 
-use crate::{JobId, MachineId, ResourceId, TagId, Ticks};
+use crate::{BudgetId, JobId, MachineId, ResourceId, TagId, Ticks};
 
 /// How messages write jobs, machines, times and weights. The model holds only numbers, so whoever
 /// knows the names passes them to a `describe` method.
@@ -39,6 +39,17 @@ pub trait Labels {
     /// The tag with its noun, such as `tag "gpu"`.
     fn tag(&self, tag: TagId) -> String {
         format!("tag {}", tag.index())
+    }
+
+    /// The budget with its noun, such as `budget "usd"`.
+    fn budget(&self, budget: BudgetId) -> String {
+        format!("budget {}", budget.index())
+    }
+
+    /// An amount of a budget, without its name.
+    fn spending(&self, budget: BudgetId, amount: u64) -> String {
+        let _ = budget;
+        amount.to_string()
     }
 
     /// A value of the response or the tardiness, which is weight times ticks.

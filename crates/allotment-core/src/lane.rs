@@ -24,7 +24,7 @@ pub struct Lane {
 impl Lane {
     pub(crate) fn all_of(id: MachineId, machine: &Machine) -> impl Iterator<Item = Self> {
         let lanes = machine.windows().iter().flat_map(move |window| {
-            (0..machine.slots()).map(move |slot| Self {
+            (0..machine.rows()).map(move |slot| Self {
                 machine: id,
                 slot,
                 opens: window.from.max(machine.busy_until(slot)),

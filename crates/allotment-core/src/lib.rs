@@ -15,6 +15,7 @@
 //! ```
 #![forbid(unsafe_code)]
 
+pub mod analysis;
 mod budget;
 mod builder;
 mod certificate;
@@ -22,19 +23,24 @@ mod constraints;
 mod decode;
 mod error;
 mod feature;
+pub mod follow;
 mod ids;
 mod job;
 mod labels;
 mod lane;
 mod machine;
+mod map;
+mod modes;
 mod objective;
 mod outcome;
 mod per_job;
 mod problem;
 mod reason;
+mod run_time;
 mod schedule;
 mod scheduler;
-mod stretch;
+mod setups;
+mod speed;
 mod verify;
 
 pub use budget::{Budget, CancelFlag, Meter, Progress, StopReason};
@@ -42,18 +48,23 @@ pub use builder::ProblemBuilder;
 pub use certificate::{Certificate, Claim, Conflict, Evidence, Price, ResourcePrice};
 pub use constraints::{Hold, Link};
 pub use error::ProblemError;
-pub use feature::Feature;
-pub use ids::{JobId, MachineId, ResourceId, TagId};
+pub use feature::{Feature, Features};
+pub use ids::{BudgetId, FamilyId, JobId, MachineId, ModeId, ResourceId, TagId};
 pub use job::Job;
 pub use labels::{Labels, Numbered};
 pub use lane::Lane;
-pub use machine::{Machine, Speed, Window};
+pub use machine::{Machine, Window};
+pub use map::Mapping;
+pub use modes::{JobMode, Mode};
 pub use objective::Objective;
 pub use outcome::{Outcome, Status};
 pub use problem::Problem;
 pub use reason::Reason;
+pub use run_time::RunTime;
 pub use schedule::{Placement, Schedule, Unplaced};
 pub use scheduler::{Refusal, Scheduler};
+pub use setups::{Changeover, Setups};
+pub use speed::Speed;
 pub use verify::{Violation, Violations, verify, verify_certificate, verify_outcome};
 
 /// A time or a duration, in a unit of the caller's choice. Whole numbers make verifying exact.

@@ -1,46 +1,9 @@
 //! Machines: slots, speed, availability, resources and tags.
 
-use num_integer::gcd;
+use std::sync::Arc;
 
-use crate::constraints::set_amount;
-use crate::{Hold, ResourceId, TagId, Ticks};
-
-/// How much work a machine does in a tick, as an exact fraction.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Speed {
-    work: u64,
-    ticks: u64,
-}
-
-impl Speed {
-    /// One unit of work in each tick.
-    pub const ONE: Self = Self { work: 1, ticks: 1 };
-
-    /// `work` units in `ticks` ticks: `ratio(3, 2)` is 1.5. A problem refuses a zero in either.
-    pub fn ratio(work: u64, ticks: u64) -> Self {
-        let divisor = gcd(work, ticks).max(1);
-        Self { work: work / divisor, ticks: ticks / divisor }
-    }
-
-    /// The work and the ticks that it takes, in lowest terms.
-    pub fn as_ratio(self) -> (u64, u64) {
-        (self.work, self.ticks)
-    }
-
-    /// The time that `work` takes, rounded up; `Ticks::MAX` if it is longer than that.
-    #[inline]
-    pub fn time_for(self, work: u64) -> Ticks {
-        match (self.work, work.checked_mul(self.ticks)) {
-            (0, _) => Ticks::MAX,
-            (1, Some(scaled)) => scaled,
-            (per_tick, Some(scaled)) => scaled.div_ceil(per_tick),
-            (per_tick, None) => {
-                let scaled = u128::from(work) * u128::from(self.ticks);
-                Ticks::try_from(scaled.div_ceil(u128::from(per_tick))).unwrap_or(Ticks::MAX)
-            }
-        }
-    }
-}
+use crate::constraints::{cap_holds, set_amount};
+use crate::{FamilyId, Hold, Mapping, ResourceId, Setups, Speed, TagId, Ticks};
 
 /// A span of time in which a machine is available.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -97,6 +60,8 @@ pub struct Machine {
     speed: Speed,
     windows: Option<Vec<Window>>,
     busy_until: Vec<Ticks>,
+    family: Option<FamilyId>,
+    setups: Option<Arc<Setups>>,
 }
 
 impl Default for Machine {
@@ -116,6 +81,8 @@ impl Machine {
             speed: Speed::ONE,
             windows: None,
             busy_until: Vec::new(),
+            family: None,
+            setups: None,
         }
     }
 
@@ -185,9 +152,30 @@ impl Machine {
         Self { busy_until: times.into_iter().collect(), ..self }
     }
 
-    /// How many jobs it runs at once. Without a [`slot_limit`](Self::slot_limit), this counts the
-    /// rows that have lanes: the busy ones and a free one.
-    pub fn slots(&self) -> usize {
+    /// Sets what its slots are set up for at first. Without this, a first job needs no set-up.
+    #[must_use]
+    pub fn with_family(self, family: impl Into<Option<FamilyId>>) -> Self {
+        Self { family: family.into(), ..self }
+    }
+
+    /// Gives it set-up times of its own, in place of the [problem's](crate::ProblemBuilder::setups).
+    #[must_use]
+    pub fn with_setups(self, setups: Setups) -> Self {
+        Self { setups: Some(Arc::new(setups)), ..self }
+    }
+
+    /// What its slots are set up for at first.
+    pub fn family(&self) -> Option<FamilyId> {
+        self.family
+    }
+
+    /// Its own set-up times; see [`Problem::setups`](crate::Problem::setups) for those that hold.
+    pub fn setups(&self) -> Option<&Setups> {
+        self.setups.as_deref()
+    }
+
+    /// The slots that have lanes. Without a limit, those are the busy ones and a free one.
+    pub(crate) fn rows(&self) -> usize {
         self.slot_limit().unwrap_or(self.busy_until.len() + 1)
     }
 
@@ -215,10 +203,15 @@ impl Machine {
         tags.iter().all(|tag| self.tags.binary_search(tag).is_ok())
     }
 
-    /// The first time from `ready` on at which a job of this duration has a slot and fits a window.
-    pub(crate) fn earliest_start(&self, ready: Ticks, duration: Ticks) -> Option<Ticks> {
-        let all_busy = self.busy_until.iter().filter(|_| self.busy_until.len() == self.slots());
-        let ready = ready.max(all_busy.copied().min().unwrap_or(0));
+    /// When the first of its slots is free.
+    pub fn first_free(&self) -> Ticks {
+        let all_busy = self.busy_until.iter().filter(|_| self.busy_until.len() == self.rows());
+        all_busy.copied().min().unwrap_or(0)
+    }
+
+    /// The first start from `ready` on at which a job of this duration lies inside one window.
+    #[inline]
+    pub fn first_in_window(&self, ready: Ticks, duration: Ticks) -> Option<Ticks> {
         let closes = |window: &Window| window.until.unwrap_or(Ticks::MAX).min(Ticks::MAX - 1);
         let windows = self.windows();
         windows[windows.partition_point(|window| closes(window) < ready)..].iter().find_map(
@@ -227,6 +220,11 @@ impl Machine {
                 (start.checked_add(duration)? <= closes(window)).then_some(start)
             },
         )
+    }
+
+    /// Whether it is there from time 0 on, with no slot busy.
+    pub fn is_always_free(&self) -> bool {
+        self.windows() == ALWAYS && self.busy_until.iter().all(|&time| time == 0)
     }
 
     /// Its speed.
@@ -244,8 +242,36 @@ impl Machine {
         self.busy_until.get(slot).copied().unwrap_or(0)
     }
 
-    pub(crate) fn busy_entries(&self) -> usize {
-        self.busy_until.len()
+    /// Until when the first slots are busy, as it was given.
+    pub fn busy_times(&self) -> &[Ticks] {
+        &self.busy_until
+    }
+
+    /// Drops what earlier work holds beyond a capacity.
+    pub(crate) fn cap_holds(&mut self) {
+        cap_holds(&mut self.holds, &self.resources);
+    }
+
+    pub(crate) fn map(&self, how: &impl Mapping) -> Self {
+        // No `..`, so that a new rule cannot be lost.
+        let Self { slots, resources, holds, tags, speed, windows, busy_until, family, setups } =
+            self.clone();
+        let hold = |hold: Hold| Hold { until: how.opening(hold.until), ..hold };
+        let window = |Window { from, until }| Window {
+            from: how.opening(from),
+            until: until.map(|time| how.closing(time)),
+        };
+        Self {
+            holds: holds.into_iter().map(hold).collect(),
+            windows: windows.map(|windows| windows.into_iter().map(window).collect()),
+            busy_until: busy_until.into_iter().map(|time| how.opening(time)).collect(),
+            setups: setups.map(|table| Arc::new(table.map(|time| how.wait(time)))),
+            slots,
+            resources,
+            tags,
+            speed,
+            family,
+        }
     }
 }
 

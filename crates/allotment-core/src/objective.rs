@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::{Placement, Problem, Schedule};
+use crate::{JobId, Placement, Problem, Schedule, Ticks};
 
 /// What to minimise among the schedules that keep the most weight.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -23,27 +23,50 @@ impl Objective {
     /// Every objective.
     pub const ALL: &[Self] = &[Self::Makespan, Self::Response, Self::Tardiness];
 
-    /// Its value over the jobs that the schedule places.
-    pub fn value(self, problem: &Problem, schedule: &Schedule) -> u128 {
-        let costs = schedule.placed().iter().map(|entry| self.cost(problem, entry));
+    /// Whether it adds up each job's weight times the time by which the job ends after it is
+    /// [`due`](Self::due), rather than taking the last end.
+    #[inline]
+    pub fn is_sum(self) -> bool {
         match self {
-            Self::Makespan => costs.max().unwrap_or(0),
-            Self::Response | Self::Tardiness => costs.fold(0, u128::saturating_add),
+            Self::Makespan => false,
+            Self::Response | Self::Tardiness => true,
         }
     }
 
-    fn cost(self, problem: &Problem, &Placement { job, end, .. }: &Placement) -> u128 {
-        let (weight, since) = match self {
-            Self::Makespan => (1, 0),
-            Self::Response => (problem.weight(job), problem.release(job)),
-            Self::Tardiness => (problem.weight(job), problem.deadline(job).unwrap_or(end)),
+    /// Whether deadlines are soft, so that a schedule with late jobs is complete.
+    #[inline]
+    pub fn allows_late_jobs(self) -> bool {
+        match self {
+            Self::Makespan | Self::Response => false,
+            Self::Tardiness => true,
+        }
+    }
+
+    /// The time from which the job's end counts; `None` if it never does.
+    #[inline]
+    pub fn due(self, problem: &Problem, job: JobId) -> Option<Ticks> {
+        match self {
+            Self::Makespan => Some(0),
+            Self::Response => Some(problem.release(job)),
+            Self::Tardiness => problem.deadline(job),
+        }
+    }
+
+    /// Its value over the jobs that the schedule places.
+    pub fn value(self, problem: &Problem, schedule: &Schedule) -> u128 {
+        if !self.is_sum() {
+            return schedule.makespan().into();
+        }
+        let cost = |&Placement { job, end, .. }: &Placement| {
+            let delay = self.due(problem, job).map_or(0, |due| end.saturating_sub(due));
+            u128::from(problem.weight(job)) * u128::from(delay)
         };
-        u128::from(weight) * u128::from(end.saturating_sub(since))
+        schedule.placed().iter().map(cost).fold(0, u128::saturating_add)
     }
 
     #[cfg(feature = "serde")]
     pub(crate) fn is_makespan(&self) -> bool {
-        *self == Self::Makespan
+        !self.is_sum()
     }
 }
 

@@ -52,6 +52,8 @@ pub struct Outcome {
     objective_value: Option<u128>,
     #[cfg_attr(feature = "serde", serde(skip_serializing_if = "Option::is_none"))]
     objective_bound: Option<u128>,
+    #[cfg_attr(feature = "serde", serde(skip_serializing_if = "std::ops::Not::not"))]
+    rests_on_prover: bool,
 }
 
 impl Outcome {
@@ -69,6 +71,7 @@ impl Outcome {
             objective: Objective::Makespan,
             objective_value: None,
             objective_bound: None,
+            rests_on_prover: false,
         }
     }
 
@@ -77,8 +80,7 @@ impl Outcome {
     #[must_use]
     pub fn with_objective_of(self, problem: &Problem) -> Self {
         let objective = problem.objective();
-        let is_sum = objective != Objective::Makespan;
-        let objective_value = is_sum.then(|| objective.value(problem, &self.schedule));
+        let objective_value = objective.is_sum().then(|| objective.value(problem, &self.schedule));
         Self { objective, objective_value, ..self }
     }
 
@@ -103,6 +105,7 @@ impl Outcome {
             objective_bound: None,
             conflict: None,
             certificates: Vec::new(),
+            rests_on_prover: false,
             ..self
         }
     }
@@ -144,6 +147,12 @@ impl Outcome {
         }
     }
 
+    /// Records that a bound or the conflict comes from a prover, which leaves no certificate.
+    #[must_use]
+    pub fn resting_on_prover(self) -> Self {
+        Self { rests_on_prover: true, ..self }
+    }
+
     /// The best schedule found. It is valid whatever the status.
     pub fn schedule(&self) -> &Schedule {
         &self.schedule
@@ -165,9 +174,9 @@ impl Outcome {
     }
 
     fn is_complete(&self) -> bool {
-        match self.objective {
-            Objective::Tardiness => self.schedule.unplaced().is_empty(),
-            _ => self.schedule.is_complete(),
+        match self.objective.allows_late_jobs() {
+            true => self.schedule.unplaced().is_empty(),
+            false => self.schedule.is_complete(),
         }
     }
 
@@ -179,18 +188,18 @@ impl Outcome {
     /// The objective's value. `None` only if the schedule was replaced and not
     /// [judged](Self::with_objective_of) again.
     pub fn objective_value(&self) -> Option<u128> {
-        match self.objective {
-            Objective::Makespan => Some(self.makespan().into()),
-            _ => self.objective_value,
+        match self.objective.is_sum() {
+            false => Some(self.makespan().into()),
+            true => self.objective_value,
         }
     }
 
     /// No complete schedule has a lower value of the objective. `None` if this one is not complete.
     pub fn objective_bound(&self) -> Option<u128> {
         let makespan_bound = self.lower_bound()?;
-        Some(match self.objective {
-            Objective::Makespan => makespan_bound.into(),
-            _ => self.objective_bound.unwrap_or(0),
+        Some(match self.objective.is_sum() {
+            false => makespan_bound.into(),
+            true => self.objective_bound.unwrap_or(0),
         })
     }
 
@@ -227,6 +236,11 @@ impl Outcome {
     /// stronger than its certificate.
     pub fn certificates(&self) -> &[Certificate] {
         &self.certificates
+    }
+
+    /// Whether a bound or the conflict is the word of a prover, which the verifier cannot recheck.
+    pub fn rests_on_prover(&self) -> bool {
+        self.rests_on_prover
     }
 
     /// What ended the run.

@@ -3,30 +3,8 @@
 use std::ops::Range;
 
 use crate::constraints::Constraints;
-use crate::{JobId, Lane, Machine, MachineId, ProblemBuilder, Ticks};
-
-/// Marks a machine on which a job may not run, in a dense row.
-pub(crate) const INELIGIBLE: Ticks = Ticks::MAX;
-
-/// Where a job's durations are kept.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Stored {
-    Duration(Ticks),
-    Work(u64),
-    Dense {
-        start: usize,
-    },
-    Sparse {
-        start: usize,
-        count: u32,
-    },
-    /// One duration, or one amount of work, on the machines of a set in `Problem::tagged`.
-    Tagged {
-        size: u64,
-        is_work: bool,
-        set: u32,
-    },
-}
+use crate::run_time::Stored;
+use crate::{Features, JobId, Lane, Machine, MachineId, ProblemBuilder, Ticks};
 
 /// Jobs and the machines that may run them. The objective is first the most weight on time, then
 /// the least makespan, or another [`Objective`](crate::Objective).
@@ -49,13 +27,14 @@ pub struct Problem {
     /// For each set of required tags, the machines that have them.
     pub(crate) tagged: Vec<Vec<MachineId>>,
     pub(crate) constraints: Constraints,
+    pub(crate) features: Features,
     /// The latest time at which a machine, a resource or a job becomes available.
     pub(crate) latest_opening: Ticks,
 }
 
 impl Problem {
-    /// The most that the latest opening or release time, and every job's longest duration and
-    /// longest transfer, may add up to.
+    /// The most that the latest opening or release time, and every job's longest duration in each
+    /// mode, longest transfer and longest set-up, may add up to.
     pub const MAX_TIME: Ticks = 1 << 62;
     /// The most that all weights may add up to.
     pub const MAX_WEIGHT: u64 = 1 << 62;
@@ -67,7 +46,13 @@ impl Problem {
     pub const MAX_LINKS: usize = 1 << 28;
     /// The most kinds of resource: every [`ResourceId`](crate::ResourceId) is below this.
     pub const MAX_RESOURCES: usize = 1 << 10;
-    /// The largest capacity of a resource.
+    /// The most modes of one job.
+    pub const MAX_MODES: usize = 1 << 8;
+    /// The most budgets: every [`BudgetId`](crate::BudgetId) is below this.
+    pub const MAX_BUDGETS: usize = 1 << 10;
+    /// The most entries in all tables of set-up times together.
+    pub const MAX_SETUPS: usize = 1 << 24;
+    /// The largest capacity of a resource, and the largest budget.
     pub const MAX_AMOUNT: u64 = 1 << 62;
 
     /// Starts a problem on these machines.
@@ -118,111 +103,6 @@ impl Problem {
             Some(&[first, end, ..]) => first..end,
             _ => 0..0,
         }
-    }
-
-    /// How long the job takes on the machine; `None` if it may not run there.
-    #[inline]
-    pub fn duration(&self, job: JobId, machine: MachineId) -> Option<Ticks> {
-        let speed = self.machines.get(machine.index())?.speed();
-        match *self.jobs.get(job.index())? {
-            Stored::Duration(duration) => Some(duration),
-            Stored::Work(work) => Some(speed.time_for(work)),
-            Stored::Dense { start } => {
-                Some(self.dense[start + machine.index()]).filter(|&time| time != INELIGIBLE)
-            }
-            Stored::Sparse { start, count } => {
-                let row = &self.sparse[start..start + count as usize];
-                row.binary_search_by_key(&machine, |pair| pair.0).ok().map(|at| row[at].1)
-            }
-            Stored::Tagged { size, is_work, set } => {
-                self.tagged[set as usize].binary_search(&machine).ok()?;
-                Some(if is_work { speed.time_for(size) } else { size })
-            }
-        }
-    }
-
-    /// The machines on which the job may run, in order, with its duration on each. A job with few
-    /// such machines is stored sparsely, and this then takes time for those alone.
-    #[inline]
-    pub fn durations(&self, job: JobId) -> impl Iterator<Item = (MachineId, Ticks)> + use<'_> {
-        let (mut dense, mut sparse, mut computed): (&[_], &[_], &[Machine]) = (&[], &[], &[]);
-        let (mut size, mut by_speed, mut tagged): (_, _, &[MachineId]) = (0, false, &[]);
-        match self.jobs.get(job.index()) {
-            Some(&Stored::Duration(duration)) => (computed, size) = (&self.machines, duration),
-            Some(&Stored::Work(work)) => (computed, size, by_speed) = (&self.machines, work, true),
-            Some(&Stored::Dense { start }) => dense = &self.dense[start..][..self.machines.len()],
-            Some(&Stored::Sparse { start, count }) => {
-                sparse = &self.sparse[start..][..count as usize];
-            }
-            Some(&Stored::Tagged { size: given, is_work, set }) => {
-                (tagged, size, by_speed) = (&self.tagged[set as usize], given, is_work);
-            }
-            None => {}
-        }
-        let dense = dense.iter().enumerate().filter(|&(_, &time)| time != INELIGIBLE);
-        let on =
-            move |machine: &Machine| if by_speed { machine.speed().time_for(size) } else { size };
-        let computed =
-            computed.iter().enumerate().map(move |(at, host)| (MachineId::new(at), on(host)));
-        let tagged = tagged.iter().map(move |&id| (id, on(&self.machines[id.index()])));
-        let dense = dense.map(|(at, &time)| (MachineId::new(at), time));
-        dense.chain(sparse.iter().copied()).chain(computed).chain(tagged)
-    }
-
-    /// The job's duration on every machine, with `Ticks::MAX` where it may not run, if the problem
-    /// happens to store it so. This is a shortcut for vector code: [`durations`](Self::durations)
-    /// always works.
-    #[inline]
-    pub fn dense_durations(&self, job: JobId) -> Option<&[Ticks]> {
-        match self.jobs.get(job.index()) {
-            Some(&Stored::Dense { start }) => Some(&self.dense[start..][..self.machines.len()]),
-            _ => None,
-        }
-    }
-
-    /// The job's work, if it was given as [`Job::with_work`](crate::Job::with_work) and may run
-    /// on every machine.
-    #[inline]
-    pub fn work(&self, job: JobId) -> Option<u64> {
-        match self.jobs.get(job.index()) {
-            Some(&Stored::Work(work)) => Some(work),
-            _ => None,
-        }
-    }
-
-    /// The job's duration, if it was given as one number, or as a row that repeats one number, and
-    /// it may run on every machine.
-    #[inline]
-    pub fn fixed_duration(&self, job: JobId) -> Option<Ticks> {
-        match self.jobs.get(job.index()) {
-            Some(&Stored::Duration(duration)) => Some(duration),
-            _ => None,
-        }
-    }
-
-    /// As [`work`](Self::work), but also for a job that tags keep off some machines.
-    #[inline]
-    pub fn given_work(&self, job: JobId) -> Option<u64> {
-        match self.jobs.get(job.index()) {
-            Some(&Stored::Tagged { size, is_work: true, .. }) => Some(size),
-            _ => self.work(job),
-        }
-    }
-
-    /// As [`fixed_duration`](Self::fixed_duration), but also for a job that tags keep off some
-    /// machines.
-    #[inline]
-    pub fn given_duration(&self, job: JobId) -> Option<Ticks> {
-        match self.jobs.get(job.index()) {
-            Some(&Stored::Tagged { size, is_work: false, .. }) => Some(size),
-            _ => self.fixed_duration(job),
-        }
-    }
-
-    /// Whether the job is one duration or one amount of work, rather than a row.
-    #[inline]
-    pub(crate) fn is_one_number(&self, job: JobId) -> bool {
-        matches!(self.jobs.get(job.index()), Some(Stored::Duration(_) | Stored::Work(_)))
     }
 
     /// The time by which the job must end.

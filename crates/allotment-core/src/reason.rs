@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::constraints::Earliest;
-use crate::{JobId, Labels, Lane, Numbered, Problem, ResourceId, TagId, Ticks};
+use crate::{BudgetId, JobId, Labels, Lane, Numbered, Problem, ResourceId, TagId, Ticks};
 
 /// Why a job is left out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,6 +64,18 @@ pub enum Reason {
         /// It cannot start before this.
         ready: Ticks,
     },
+    /// No machine could start it at its fixed start, even with nothing else in the way.
+    #[non_exhaustive]
+    MissesFixedStart {
+        /// That time.
+        fixed_start: Ticks,
+    },
+    /// Too little of a budget is left for it.
+    #[non_exhaustive]
+    OverBudget {
+        /// That budget.
+        budget: BudgetId,
+    },
 }
 
 impl Reason {
@@ -72,7 +84,9 @@ impl Reason {
     pub fn for_job(problem: &Problem, job: JobId) -> Self {
         let reason =
             Self::unmet_demand(problem, job).unwrap_or_else(|| Self::by_lanes(problem, job));
-        let may_start_at_once = problem.release(job) == 0 && problem.inputs(job).is_empty();
+        let may_start_at_once = problem.release(job) == 0
+            && problem.inputs(job).is_empty()
+            && problem.fixed_start(job).is_none();
         if may_start_at_once
             || !matches!(reason, Self::CrowdedOut | Self::TooLongForDeadline { .. })
         {
@@ -94,7 +108,10 @@ impl Reason {
 
     fn by_time(problem: &Problem, job: JobId, earliest: Earliest, late: fn(Ticks) -> Self) -> Self {
         match earliest.end {
-            Ticks::MAX => Self::NoWindowLeft { ready: earliest.ready },
+            Ticks::MAX => match problem.fixed_start(job) {
+                Some(fixed_start) => Self::MissesFixedStart { fixed_start },
+                None => Self::NoWindowLeft { ready: earliest.ready },
+            },
             end if problem.hard_deadline(job).is_some_and(|deadline| end > deadline) => late(end),
             _ => Self::CrowdedOut,
         }
@@ -120,7 +137,7 @@ impl Reason {
     }
 
     fn by_lanes(problem: &Problem, job: JobId) -> Self {
-        if problem.is_one_number(job) && problem.needs(job).is_empty() {
+        if problem.runs_anywhere(job) && !problem.has_modes(job) && problem.needs(job).is_empty() {
             let lanes = problem.best_lanes.iter().map(|&at| &problem.lanes()[at..=at]);
             let options =
                 lanes.filter_map(|lane| Some((problem.duration(job, lane[0].machine)?, lane)));
@@ -201,6 +218,15 @@ impl Reason {
             Self::NoWindowLeft { ready } => format!(
                 "it cannot start before {}, and no window has room for it then; widen a window",
                 labels.time(ready)
+            ),
+            Self::MissesFixedStart { fixed_start } => format!(
+                "its release, its predecessors or the machines' windows rule out a start at {}; \
+                 move its fixed start",
+                labels.time(fixed_start)
+            ),
+            Self::OverBudget { budget } => format!(
+                "too little of {} is left for it; raise the budget or its weight",
+                labels.budget(budget)
             ),
         }
     }

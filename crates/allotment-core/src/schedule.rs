@@ -1,7 +1,7 @@
 //! Which job runs where and when, and why the others do not.
 
 use crate::decode::serial_schedule;
-use crate::{JobId, MachineId, Problem, Reason, Ticks};
+use crate::{Features, JobId, MachineId, ModeId, Problem, Reason, Ticks};
 
 /// A job's place in a schedule.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,12 +20,21 @@ pub struct Placement {
     pub end: Ticks,
     /// Whether it knowingly runs past its deadline. Its weight then does not count.
     pub late: bool,
+    /// The way in which it runs; the first for a job without [modes](Problem::modes).
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "ModeId::is_first"))]
+    pub mode: ModeId,
 }
 
 impl Placement {
     /// A placement that is not marked late.
     pub fn new(job: JobId, machine: MachineId, slot: usize, start: Ticks, end: Ticks) -> Self {
-        Self { job, machine, slot, start, end, late: false }
+        Self { job, machine, slot, start, end, late: false, mode: ModeId::default() }
+    }
+
+    /// Sets its mode.
+    #[must_use]
+    pub fn in_mode(self, mode: ModeId) -> Self {
+        Self { mode, ..self }
     }
 
     /// Sets whether it is marked late.
@@ -73,10 +82,11 @@ impl Schedule {
     /// position in [`Problem::lanes`], or `None` to leave it out.
     ///
     /// The result is always valid: a job that may not run in its lane, or would end too late
-    /// there, is left out as well. If the problem has [features](Problem::features), each job also
-    /// waits for its release, its predecessors and its resources, and slots are numbered afresh.
+    /// there, is left out as well. Beyond the [basic](Features::BASIC) features, each job also waits
+    /// for its release, its predecessors, its resources and its set-up, and takes the mode in which
+    /// it ends first and that the budgets allow. Slots without set-ups are then numbered afresh.
     pub fn from_lanes(problem: &Problem, mut lane_of: impl FnMut(JobId) -> Option<usize>) -> Self {
-        if !problem.features().is_empty() {
+        if !problem.has_only(Features::BASIC) {
             return serial_schedule(problem, lane_of);
         }
         let lanes = problem.lanes();

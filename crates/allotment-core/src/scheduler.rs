@@ -1,6 +1,6 @@
 //! The one trait that every way of scheduling implements.
 
-use crate::{Budget, Feature, Outcome, Problem};
+use crate::{Budget, Feature, Features, Outcome, Problem};
 
 /// A way to schedule a batch. The trait is object safe.
 pub trait Scheduler: Send + Sync {
@@ -14,6 +14,7 @@ pub trait Scheduler: Send + Sync {
     fn schedule(&self, problem: &Problem, budget: &Budget) -> Result<Outcome, Refusal>;
 
     /// Whether it takes this part of the model into account. The default is that it does not.
+    /// Nobody asks about the [basic](Features::BASIC) features, which every scheduler must take.
     fn supports(&self, feature: Feature) -> bool {
         let _ = feature;
         false
@@ -38,13 +39,9 @@ impl Refusal {
     /// # Errors
     /// A refusal that names the features that it does not support.
     pub fn unless_supported(scheduler: &dyn Scheduler, problem: &Problem) -> Result<(), Self> {
-        let lacking =
-            problem.features().into_iter().filter(|&feature| !scheduler.supports(feature));
-        let names: Vec<String> = lacking.map(|feature| feature.to_string()).collect();
-        if names.is_empty() {
-            return Ok(());
-        }
-        let (name, names) = (scheduler.name(), names.join(" or "));
-        Err(Self::new(format!("{name} cannot honour {names}; use the default solver, auto")))
+        let supported = Feature::ALL.iter().copied().filter(|&feature| scheduler.supports(feature));
+        let taken = Features::BASIC.iter().chain(supported).collect();
+        let advise = |refusal| Self::new(format!("{refusal}; use the default solver, auto"));
+        problem.refuse_beyond(taken, scheduler.name()).map_err(advise)
     }
 }

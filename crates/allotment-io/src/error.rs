@@ -27,11 +27,13 @@ pub enum Error {
 }
 
 impl Error {
-    pub(crate) fn new(message: impl AsRef<str>) -> Self {
+    /// A fault in the content of a file as a whole.
+    pub fn new(message: impl AsRef<str>) -> Self {
         Self::Content { line: None, message: terminal_safe(message.as_ref()).into_owned() }
     }
 
-    pub(crate) fn at(line: u64, message: impl AsRef<str>) -> Self {
+    /// A fault in this line of a file, counted from 1.
+    pub fn at(line: u64, message: impl AsRef<str>) -> Self {
         Self::new(message).on_line(line)
     }
 

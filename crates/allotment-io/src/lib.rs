@@ -15,7 +15,7 @@
 //! assert_eq!(batch.time_scale().show(outcome.makespan()).to_string(), "0.3");
 //!
 //! let mut json = Vec::new();
-//! write_schedule_json(&batch, &outcome, &mut json)?;
+//! write_schedule_json(&batch, &outcome, None, &mut json)?;
 //! assert!(check_schedule(&batch, json.as_slice())?.is_valid());
 //! # Ok::<(), allotment_io::Error>(())
 //! ```
@@ -25,42 +25,32 @@
 #![forbid(unsafe_code)]
 
 mod batch;
-mod dataset;
-mod decimal;
 mod error;
-mod history;
+mod input;
 mod json;
-mod labels;
+pub mod junit;
 pub mod limits;
-mod lines;
-mod names;
-mod numbers;
-mod replace;
-mod restate;
-mod run_times;
-mod samples;
+mod logs;
+mod output;
 mod schedule;
-mod source;
-mod suite;
-mod swf;
 mod table;
-mod text;
-mod wide;
+mod values;
 
-pub use batch::{Batch, Cluster, Command, Estimate, InputFormat, ReadOptions, Start};
-pub use dataset::Dataset;
-pub use decimal::Scale;
+pub use batch::{Batch, Cluster, Command, InputFormat, ReadOptions, Start};
 pub use error::Error;
-pub use history::History;
-pub use replace::replace_file;
-pub use run_times::{JobRow, JobRows, RunTimeLog, RunTimes};
-pub use samples::Samples;
+pub use input::lines::read_lines;
+pub use input::source::{open_input, read_text};
+pub use junit::TestReport;
+pub use logs::dataset::Dataset;
+pub use logs::history::History;
+pub use logs::run_times::{JobRow, JobRows, PastRun, RunTimeLog, RunTimes};
+pub use logs::samples::Samples;
+pub use logs::swf::{SwfJob, SwfLog};
+pub use output::replace::replace_file;
+pub use output::text::{quoted, terminal_safe};
 pub use schedule::{
-    Verdict, WarmStart, check_schedule, read_schedule, write_promised_schedule_json,
-    write_schedule_csv, write_schedule_json,
+    PromisedEnd, Verdict, WarmStart, check_schedule, read_schedule, write_schedule_csv,
+    write_schedule_json,
 };
-pub use source::{open_input, read_text};
-pub use suite::{Grouping, TestGroup, TestList, TestReport, TestSuite};
-pub use swf::{SwfJob, SwfLog};
 pub use table::{parse_mebibytes, parse_seconds};
-pub use text::{svg_text, terminal_safe};
+pub use values::decimal::Scale;

@@ -27,8 +27,16 @@ pub const MAX_LINKS: usize = 20_000_000;
 pub const MAX_RESOURCES: usize = allotment_core::Problem::MAX_RESOURCES;
 /// Different tags in a batch; likewise the tags and resources that all its machines list.
 pub const MAX_TAGS: usize = 1_000_000;
+/// Modes of one job. All jobs together may have [`MAX_JOBS`].
+pub const MAX_MODES: usize = allotment_core::Problem::MAX_MODES;
+/// Entries in all tables of set-up times.
+pub const MAX_SETUPS: usize = allotment_core::Problem::MAX_SETUPS;
+/// Budgets in a batch.
+pub const MAX_BUDGETS: usize = allotment_core::Problem::MAX_BUDGETS;
 /// Operations times machines in a job shop.
 pub const MAX_SHOP_CELLS: usize = 10_000_000;
+/// Cells in a workbook, which is read whole.
+pub const MAX_WORKBOOK_CELLS: usize = 10_000_000;
 /// Bytes in a WfFormat workflow, which is read whole.
 pub const MAX_WORKFLOW_BYTES: usize = 256 << 20;
 /// Different winners or kinds in a history, or classes in data to fit.

@@ -1,5 +1,6 @@
 //! Prediction does not allocate.
 
+#[path = "models/common.rs"]
 mod common;
 
 use std::hint::black_box;

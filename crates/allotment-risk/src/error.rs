@@ -1,8 +1,8 @@
 //! Why a run cannot be learned, or a risk cannot be given.
 
-use allotment_core::{Refusal, Violations};
+use allotment_core::{JobId, Refusal, Violations};
 
-use crate::RiskModel;
+pub(crate) const MAX_SAMPLES: usize = 10_000_000;
 
 /// Bad input.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -20,10 +20,14 @@ pub enum RiskError {
     /// The samples are too few to support a promise, or too many.
     #[error(
         "the number of samples is {samples}; at this confidence, expected {needed} to {}",
-        RiskModel::MAX_SAMPLES
+        MAX_SAMPLES
     )]
     #[non_exhaustive]
     WrongSampleCount { samples: usize, needed: usize },
+    /// The backlog is not of this problem.
+    #[error("the backlog lists job {} twice, or the problem lacks it or its machine", job.index())]
+    #[non_exhaustive]
+    BadBacklog { job: JobId },
     /// The schedule breaks a rule of the problem.
     #[error("the schedule is not valid: {0}")]
     InvalidSchedule(Violations),
@@ -39,4 +43,9 @@ pub(crate) fn require(
     expected: &'static str,
 ) -> Result<(), RiskError> {
     if holds { Ok(()) } else { Err(RiskError::BadNumber { name, value, expected }) }
+}
+
+pub(crate) fn check_confidence(confidence: f64) -> Result<(), RiskError> {
+    let is_level = 0.0 < confidence && confidence <= 0.999_999;
+    require(is_level, "confidence", confidence, "a chance above 0 and at most 0.999999")
 }

@@ -18,20 +18,27 @@
 //! | need | use |
 //! |---|---|
 //! | a run time and its spread, from past runs | [`Estimator`] |
+//! | how a batch's run times vary, from past runs | [`RiskModel::from_history`] |
 //! | when a schedule will be done | [`RiskModel::assess`] |
 //! | the schedule with the earliest promise | [`RiskModel::plan`] |
+//! | when a run that is under way will be done | [`RiskModel::promise_backlog`] |
 #![forbid(unsafe_code)]
 
+mod dispatch;
 mod error;
 mod estimator;
-mod follow;
 mod model;
-mod pool;
+mod noise;
+mod normal;
+mod retime;
 mod risk;
 mod sampler;
 mod search;
 
+pub use dispatch::{Backlog, Pending};
 pub use error::RiskError;
-pub use estimator::{Estimate, Estimator, JobProfile};
+pub use estimator::{Backtest, Estimate, Estimator, HeldOut, JobProfile};
 pub use model::RiskModel;
+pub use noise::{Basis, UncertainJob};
+pub use retime::retimed;
 pub use risk::{Chance, JobRisk, Risk};

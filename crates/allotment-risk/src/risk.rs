@@ -1,11 +1,16 @@
 //! What a schedule can promise.
 
-use allotment_core::{JobId, Problem, Schedule};
+use allotment_core::{JobId, Meter, Problem, Schedule};
 use allotment_stats::{Confidence, quantile_limit, upper_limit};
 
-use crate::RiskModel;
-use crate::follow::NEVER;
 use crate::sampler::Sampler;
+use crate::{Basis, RiskModel};
+use allotment_core::follow::NEVER;
+
+/// The work units that simulating one run of a job is charged.
+const WORK_PER_RUN: u64 = 25;
+/// When told to stop, sampling still goes on for this many runs of a job if a promise needs them.
+const GRACE_RUNS: usize = 2_000_000;
 
 /// A chance that was measured by simulation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,7 +43,7 @@ impl Chance {
 pub struct JobRisk {
     /// The job.
     pub job: JobId,
-    /// The chance that it ends by its deadline, or at all if it has none. 0 if it is left out.
+    /// The chance that it ends by its deadline, or at all if it has none, and keeps its fixed start. 0 if it is left out.
     pub on_time: Chance,
     /// Whether that chance, less its sampling error, is at least the one asked for.
     pub is_promised: bool,
@@ -55,6 +60,9 @@ pub struct JobRisk {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Risk {
     confidence: f64,
+    basis: Basis,
+    slowdown: f64,
+    is_cut_short: bool,
     /// Sorted, and infinite for samples that never end.
     ends: Vec<f64>,
     promise: Option<f64>,
@@ -71,23 +79,27 @@ impl Risk {
         schedule: &Schedule,
         samples: usize,
         seed: u64,
+        meter: &mut Meter,
     ) -> Self {
         let is_exact = !model.is_uncertain();
-        let samples = if is_exact { 1 } else { samples };
+        let wanted = if is_exact { 1 } else { samples };
+        let least = model.needed_samples().min(GRACE_RUNS / problem.job_count().max(1)).max(1);
         let mut sampler = Sampler::new(model, problem, schedule, seed);
         let tick = sampler.follower.time(1) as f64;
         let due = |job| problem.deadline(job).map_or(NEVER, |due| sampler.follower.time(due));
+        let fixed = |job| problem.fixed_start(job).map_or(NEVER, |at| sampler.follower.time(at));
         let dues = Vec::from_iter(
-            sampler.steps.iter().map(|step| (step.job, due(step.job).min(NEVER - 1))),
+            sampler.steps.iter().map(|it| (it.job, fixed(it.job), due(it.job).min(NEVER - 1))),
         );
         let [mut on_time, mut critical, mut worst] = [(); 3].map(|()| vec![0; problem.job_count()]);
-        let (mut ends, mut all_on_time) = (Vec::with_capacity(samples), 0);
-        for _ in 0..samples {
+        let (mut ends, mut all_on_time) = (Vec::with_capacity(wanted), 0);
+        let work = WORK_PER_RUN * problem.job_count() as u64;
+        while ends.len() < wanted && (meter.spend(work) || ends.len() < least) {
             let last = sampler.sample();
             let runs = &sampler.follower.runs;
             let mut timely = 0;
-            for &(job, due) in &dues {
-                let is_on_time = runs[job.index()].end <= due;
+            for &(job, fixed, due) in &dues {
+                let is_on_time = runs[job.index()].start <= fixed && runs[job.index()].end <= due;
                 on_time[job.index()] += u64::from(is_on_time);
                 timely += usize::from(is_on_time);
             }
@@ -103,10 +115,8 @@ impl Risk {
         }
         ends.sort_unstable_by(f64::total_cmp);
 
-        // The rank that limits the quantile depends only on the count.
-        let ranks = Vec::from_iter((0..samples).map(|rank| rank as f64));
-        let rank = quantile_limit(&ranks, model.confidence, Confidence::default()).ok().flatten();
-        let rank = if is_exact { Some(0) } else { rank.map(|rank| rank as usize) };
+        let samples = ends.len();
+        let rank = if is_exact { Some(0) } else { promise_rank(samples, model.confidence) };
         let chance = |hits| Chance { hits, samples: samples as u64, is_exact };
         let jobs = Vec::from_iter(problem.job_ids().map(|job| JobRisk {
             job,
@@ -118,6 +128,9 @@ impl Risk {
         let promised = jobs.iter().filter(|job| job.is_promised);
         Self {
             confidence: model.confidence,
+            basis: model.basis(),
+            slowdown: model.slowdown,
+            is_cut_short: samples < wanted,
             promise: rank.map(|rank| ends[rank]).filter(|end| end.is_finite()),
             promised_weight: promised.map(|job| problem.weight(job.job)).sum(),
             all_on_time: chance(all_on_time),
@@ -127,7 +140,8 @@ impl Risk {
     }
 
     /// The batch ends by then with the chance asked for. Sampling error counts against it: it is an
-    /// upper limit on that quantile, at 95% confidence. `None` if too many samples never end.
+    /// upper limit on that quantile, at 95% confidence. `None` if too many samples never end, or if
+    /// sampling was [cut short](Self::is_cut_short) too soon.
     pub fn promise(&self) -> Option<f64> {
         self.promise
     }
@@ -135,6 +149,21 @@ impl Risk {
     /// The chance with which the promise holds.
     pub fn confidence(&self) -> f64 {
         self.confidence
+    }
+
+    /// What the run times rest on.
+    pub fn basis(&self) -> Basis {
+        self.basis
+    }
+
+    /// The [slowdown](RiskModel::with_slowdown) that was assumed.
+    pub fn slowdown(&self) -> f64 {
+        self.slowdown
+    }
+
+    /// Whether a time limit or a cancel flag ended the sampling.
+    pub fn is_cut_short(&self) -> bool {
+        self.is_cut_short
     }
 
     /// The mean of the ends, over the samples that end; `None` if none does.
@@ -175,4 +204,10 @@ impl Risk {
     pub fn promised_weight(&self) -> u64 {
         self.promised_weight
     }
+}
+
+/// Which of so many sorted samples is an upper limit on this quantile.
+pub(crate) fn promise_rank(samples: usize, quantile: f64) -> Option<usize> {
+    let ranks = Vec::from_iter((0..samples).map(|rank| rank as f64));
+    Some(quantile_limit(&ranks, quantile, Confidence::default()).ok()?? as usize)
 }

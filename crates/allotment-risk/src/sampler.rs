@@ -3,16 +3,10 @@
 use std::hint::select_unpredictable;
 
 use allotment_core::{JobId, Problem, Schedule};
-use rand::{RngExt, SeedableRng};
-use rand_distr::StandardNormal;
-use rand_xoshiro::Xoshiro256PlusPlus as Rng;
 
 use crate::RiskModel;
-use crate::follow::{Follower, Step, Time, Wait};
-use crate::model::Stretch;
-
-/// The planned end takes this many bits of a [`Time`], which leaves room for a million times it.
-const PLAN_BITS: u32 = 44;
+use crate::noise::{Draws, Stretch};
+use allotment_core::follow::{Follower, Step, Time, Wait, scale_for};
 
 /// Stands for no job. A plain number can be chosen without a branch, which random times would defeat.
 const NO_JOB: usize = usize::MAX;
@@ -20,9 +14,10 @@ const NO_JOB: usize = usize::MAX;
 pub(crate) struct Sampler<'a> {
     pub(crate) follower: Follower<'a>,
     pub(crate) steps: Vec<Step>,
-    rng: Rng,
-    /// For each job and then each machine, its distribution and its present value.
-    stretches: Vec<(Stretch, f64)>,
+    draws: Draws<'a>,
+    slowdown: Stretch,
+    /// By machine, its present slowdown.
+    slowdowns: Vec<f64>,
     /// By job, the job whose end let it start.
     causes: Vec<usize>,
     /// By job, how much longer than planned it ran.
@@ -31,20 +26,20 @@ pub(crate) struct Sampler<'a> {
 
 impl<'a> Sampler<'a> {
     pub(crate) fn new(
-        model: &RiskModel,
+        model: &'a RiskModel,
         problem: &'a Problem,
         schedule: &Schedule,
         seed: u64,
     ) -> Self {
-        let bits = Time::BITS - schedule.makespan().leading_zeros();
-        let follower = Follower::new(problem, 1 << PLAN_BITS.saturating_sub(bits));
-        let cvs = problem.job_ids().map(|job| model.cv(job));
-        let cvs = cvs.chain(problem.machine_ids().map(|_| model.slowdown));
+        let most = model.noise.jobs.iter().map(|job| job.mean).fold(1.0, f64::max);
+        let end = (schedule.makespan() as f64 + problem.job_count() as f64) * most;
+        let follower = Follower::new(problem, scale_for(end));
         Self {
-            steps: follower.steps(schedule),
+            steps: follower.steps(schedule, |job| model.least_duration(job)),
             follower,
-            rng: Rng::seed_from_u64(seed),
-            stretches: cvs.map(|cv| (Stretch::new(cv), 1.0)).collect(),
+            draws: model.noise.draws(seed),
+            slowdown: Stretch::new(model.slowdown),
+            slowdowns: vec![1.0; problem.machine_count()],
             causes: vec![NO_JOB; problem.job_count()],
             overruns: vec![0; problem.job_count()],
         }
@@ -52,16 +47,15 @@ impl<'a> Sampler<'a> {
 
     /// Runs the schedule once, and gives the job that ends last. The runs are in the follower.
     pub(crate) fn sample(&mut self) -> Option<JobId> {
-        // Drawn by job and not by turn, so that one seed tries two schedules on the same run times.
-        for (stretch, value) in self.stretches.iter_mut().filter(|(stretch, _)| stretch.varies()) {
-            *value = stretch.at(self.rng.sample(StandardNormal));
+        self.draws.next();
+        if self.slowdown.varies() {
+            self.slowdowns.fill_with(|| self.slowdown.at(self.draws.normal()));
         }
-        let (of_jobs, of_machines) = self.stretches.split_at(self.causes.len());
         self.follower.reset();
         let (mut last, mut latest_end) = (NO_JOB, 0);
         for step in &self.steps {
             let job = step.job.index();
-            let stretch = of_jobs[job].1 * of_machines[step.machine.index()].1;
+            let stretch = self.draws.factors[job] * self.slowdowns[step.machine.index()];
             let duration = if stretch == 1.0 {
                 step.duration
             } else {

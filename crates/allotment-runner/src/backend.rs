@@ -1,12 +1,13 @@
 //! Where jobs run.
 
-use std::fmt;
 use std::path::PathBuf;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
+use crate::exit::End;
+use crate::time::unix_now;
 
 /// A place where jobs run.
 ///
@@ -22,7 +23,7 @@ pub trait Backend {
     /// If no job can run any more.
     fn start(&mut self, attempt: Attempt) -> Result<()>;
 
-    /// Takes over an attempt from a run that was killed. It may have ended since, or never started.
+    /// Takes over an attempt from an earlier run. It may have ended since, or never started.
     fn adopt(&mut self, attempt: Attempt);
 
     /// Begins to end an attempt, with all its processes.
@@ -33,24 +34,77 @@ pub trait Backend {
     /// # Errors
     /// If no job can run any more.
     fn wait(&mut self, timeout: Duration) -> Result<Vec<Event>>;
+
+    /// The queue in which its attempts wait, if they do not start at once.
+    fn queue(&self) -> Option<Queue> {
+        None
+    }
+
+    /// Pauses all attempts, or lets them go on.
+    ///
+    /// # Errors
+    /// If no job can run any more.
+    fn set_paused(&mut self, _is_paused: bool) -> Result<()> {
+        Ok(())
+    }
+
+    /// The clock of the run, in seconds since 1970.
+    fn now(&self) -> f64 {
+        unix_now()
+    }
+}
+
+/// What a run must know of a backend whose attempts wait their turn.
+///
+/// Such a backend sends [`Event::Started`] and hands out GPUs. It also removes an attempt's
+/// [`removable`](Attempt::removable) files before the command, and fails a command that has not
+/// made its [`outputs`](Attempt::outputs).
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Queue {
+    /// If the backend chooses machines and keeps to [`Attempt::after`], how many attempts it takes
+    /// at once. Otherwise it gets each attempt when the plan starts it.
+    pub ahead: Option<usize>,
+    /// The shared resources, such as licences, whose limits it keeps by itself.
+    pub shared: Vec<String>,
 }
 
 /// One try at running a job.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Attempt {
     /// Letters, digits and hyphens that no other attempt of any run has.
     pub id: String,
+    /// Its job's name, which may be any text.
+    pub name: String,
     /// The program and its arguments.
     pub command: Vec<String>,
+    /// The variables to add to its environment.
+    pub environment: Vec<(String, String)>,
     /// The machine that the plan chose.
     pub machine: String,
-    /// All the machines on which the job may run.
+    /// All the machines on which the job may run; empty if the backend chooses.
     pub eligible: Vec<String>,
     /// The cores that it needs; at least one.
     pub cores: u64,
     /// The MiB that it needs; 0 if the batch does not say.
     pub memory: u64,
+    /// Its other needs, such as `gpus`, rounded up.
+    pub needs: Vec<(String, u64)>,
+    /// The tags that its machine must have.
+    pub requires: Vec<String>,
+    /// The attempts that must succeed first. Its own end is told after theirs, unless it is stopped.
+    pub after: Vec<String>,
+    /// How long it may run.
+    pub time_limit: Option<Duration>,
+    /// How long it should take, if anything tells.
+    pub expected: Option<Duration>,
+    /// The last limit that the backend guessed, and that was too short.
+    pub too_short: Option<Duration>,
+    /// The files that it must make.
+    pub outputs: Vec<String>,
+    /// Those of them that are to be removed first.
+    pub removable: Vec<String>,
     /// The absolute path for its standard output and standard error.
     pub log: PathBuf,
 }
@@ -59,92 +113,18 @@ pub struct Attempt {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Event {
+    /// The attempt of this id has left the queue for this machine, at this time.
+    Started(String, String, f64),
     /// The attempt of this id has ended.
     Ended(String, End),
     /// The attempt of this id runs on this machine, which is not the planned one.
     Moved(String, String),
+    /// The attempt of this id left processes behind, which were ended.
+    LeftProcesses(String),
     /// Whether this machine takes jobs from now on.
     Available(String, bool),
     /// Trouble that the user should hear of, and that the run survives.
     Warning(String),
-}
-
-/// How and when an attempt ended. Times are seconds since 1970.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct End {
-    /// How it ended.
-    pub exit: Exit,
-    /// When its command started, if that is known.
-    pub start: Option<f64>,
-    /// When it ended.
-    pub end: f64,
-}
-
-impl End {
-    /// An end at a known time.
-    pub fn new(exit: Exit, start: Option<f64>, end: f64) -> Self {
-        Self { exit, start, end }
-    }
-}
-
-/// How an attempt ended.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Exit {
-    /// The command gave this exit status. Only 0 is a success.
-    Code(i32),
-    /// This signal ended the command.
-    Signal(i32),
-    /// The backend refused or ended the job for this reason, such as a time limit.
-    Failed(String),
-    /// Someone outside the run cancelled it. It is not tried again.
-    Cancelled,
-    /// The run stopped it.
-    Stopped,
-    /// It lost its machine, which uses up no retry.
-    Lost,
-    /// Its command never started, so it does not count as an attempt.
-    NotStarted,
-}
-
-impl Exit {
-    pub(crate) const SUCCESS: Self = Self::Code(0);
-
-    /// The exit status as a shell gives it: 128 plus the number of a signal.
-    pub fn code(&self) -> Option<i32> {
-        match *self {
-            Self::Code(code) => Some(code),
-            Self::Signal(signal) => Some(signal.saturating_add(128)),
-            _ => None,
-        }
-    }
-
-    /// Whether it uses up a retry.
-    pub fn is_failure(&self) -> bool {
-        matches!(self, Self::Code(_) | Self::Signal(_) | Self::Failed(_)) && *self != Self::SUCCESS
-    }
-
-    #[cfg(unix)]
-    pub(crate) fn of(status: std::process::ExitStatus) -> Self {
-        use std::os::unix::process::ExitStatusExt;
-        status.code().map(Self::Code).or(status.signal().map(Self::Signal)).unwrap_or(Self::Lost)
-    }
-}
-
-impl fmt::Display for Exit {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Code(code) => write!(f, "exit status {code}"),
-            Self::Signal(signal) => write!(f, "ended by signal {signal}"),
-            Self::Failed(reason) => f.write_str(reason),
-            Self::Cancelled => f.write_str("cancelled from outside"),
-            Self::Stopped => f.write_str("interrupted"),
-            Self::Lost => f.write_str("lost its machine"),
-            Self::NotStarted => f.write_str("did not start"),
-        }
-    }
 }
 
 /// A machine as a backend finds it, for batches that list none.
@@ -157,14 +137,16 @@ pub struct Node {
     pub cores: u64,
     /// Its memory in MiB.
     pub memory: u64,
+    /// Its other resources, such as `gpus`.
+    pub resources: Vec<(String, u64)>,
     /// Its features.
     pub tags: Vec<String>,
 }
 
-pub(crate) fn unix_seconds(time: SystemTime) -> f64 {
-    time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().as_micros() as f64 / 1e6
-}
-
-pub(crate) fn unix_now() -> f64 {
-    unix_seconds(SystemTime::now())
+impl Node {
+    /// The amount of each resource, cores and memory too.
+    pub fn amounts(&self) -> impl Iterator<Item = (&str, u64)> {
+        let others = self.resources.iter().map(|(name, amount)| (name.as_str(), *amount));
+        [("cores", self.cores), ("memory", self.memory)].into_iter().chain(others)
+    }
 }

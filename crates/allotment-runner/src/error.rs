@@ -19,9 +19,15 @@ pub enum RunError {
         source: io::Error,
     },
     /// Another run has the state open.
-    #[error("another run is using {}; wait for it, or give another --state", .0.display())]
-    StateInUse(PathBuf),
-    /// The state is damaged, is of a later release, or has jobs that run on another backend.
+    #[error("another run is using {}{holder}; wait for it, or give another --state", folder.display())]
+    #[non_exhaustive]
+    StateInUse {
+        /// The state's folder.
+        folder: PathBuf,
+        /// That run's process and host in brackets, if they are known.
+        holder: String,
+    },
+    /// The state is damaged, gone, another's or of a later release, or its jobs run elsewhere.
     #[error("{0}")]
     State(String),
     /// The batch cannot be run as it is.

@@ -13,7 +13,7 @@
 //!     {"name": "test", "work": 30, "after": ["build"], "command": ["make", "test"]}]}"#;
 //! let batch = Batch::read(file.as_bytes(), &ReadOptions::new())?;
 //! let plan = Runner::new(&batch)?.dry_run("state".as_ref())?;
-//! assert_eq!(plan.planned_makespan, 90.0);
+//! assert_eq!(plan.makespan, 90.0);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
@@ -21,22 +21,32 @@
 #![forbid(unsafe_code)]
 
 mod backend;
+mod digest;
 mod engine;
 mod error;
+mod exit;
+mod files;
 #[cfg(unix)]
 mod local;
 mod report;
 mod runner;
+mod settings;
 #[cfg(unix)]
 mod slurm;
 mod state;
+mod status;
+mod time;
+mod workload;
 
-pub use backend::{Attempt, Backend, End, Event, Exit, Node};
+pub use backend::{Attempt, Backend, Event, Node, Queue};
 pub use error::RunError;
+pub use exit::{End, Exit};
 #[cfg(unix)]
 pub use local::{Local, supervise};
-pub use report::{AttemptReport, JobReport, JobState, Report, Update};
+pub use report::{AttemptReport, JobReport, JobState, Promise, Report, Update};
 pub use runner::Runner;
+pub use settings::{Request, Reuse};
 #[cfg(unix)]
 pub use slurm::{Partition, Slurm};
 pub use state::State;
+pub use status::status;

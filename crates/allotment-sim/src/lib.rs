@@ -31,6 +31,8 @@
 mod cluster;
 mod engine;
 mod error;
+#[cfg(feature = "risk")]
+mod estimators;
 mod events;
 mod grid;
 mod job;

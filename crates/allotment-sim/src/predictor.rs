@@ -1,9 +1,7 @@
 //! What a site believes about a job's work before it runs.
 
 use std::collections::HashMap;
-use std::num::NonZeroUsize;
 
-use allotment_risk::{Estimator, JobProfile};
 use rand::RngExt;
 use rand_distr::StandardNormal;
 
@@ -12,9 +10,6 @@ use crate::error::{Checked, check_number};
 use crate::like_jobs::LikeJobs;
 use crate::random::{Purpose, Seed};
 use crate::workload::Submission;
-
-/// How many of a tenant's latest jobs its estimator learns from.
-const ESTIMATOR_MEMORY: NonZeroUsize = NonZeroUsize::new(16).unwrap();
 
 // Empty braces make a scenario's stray keys an error; a unit variant would ignore them.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -26,9 +21,12 @@ const ESTIMATOR_MEMORY: NonZeroUsize = NonZeroUsize::new(16).unwrap();
 #[cfg_attr(feature = "scenario", serde(expecting = "a table such as { kind = \"learned\" }"))]
 pub(crate) enum Method {
     Exact {},
-    Noisy { sigma: f64 },
+    Noisy {
+        sigma: f64,
+    },
     Requested {},
     Learned {},
+    #[cfg(feature = "risk")]
     Estimated {},
 }
 
@@ -63,6 +61,7 @@ impl Predictor {
 
     /// The median that [`allotment_risk::Estimator`] learns from the tenant's last 16 jobs at the
     /// site, with the requested time as their size. A tenant's first job is [learned](Self::learned).
+    #[cfg(feature = "risk")]
     pub fn estimated() -> Self {
         Self(Method::Estimated {})
     }
@@ -82,7 +81,8 @@ pub(crate) struct Predictions {
     noise: Seed,
     last_two: HashMap<usize, [Time; 2]>,
     like_jobs: LikeJobs,
-    estimators: HashMap<usize, Estimator>,
+    #[cfg(feature = "risk")]
+    estimators: crate::estimators::Estimators,
     finished_work: Time,
     finished_jobs: u64,
 }
@@ -94,7 +94,8 @@ impl Predictions {
             noise: seed.branch(Purpose::Noise, site as u64),
             last_two: HashMap::new(),
             like_jobs: LikeJobs::default(),
-            estimators: HashMap::new(),
+            #[cfg(feature = "risk")]
+            estimators: Default::default(),
             finished_work: Time::ZERO,
             finished_jobs: 0,
         }
@@ -112,13 +113,9 @@ impl Predictions {
             }
             Method::Requested {} if job.requested != Time::NEVER => job.requested,
             Method::Requested {} | Method::Learned {} => self.learned(job),
+            #[cfg(feature = "risk")]
             Method::Estimated {} => {
-                let estimate =
-                    self.estimators.get(&job.tenant).and_then(|it| it.estimate(profile(job)));
-                estimate.map_or_else(
-                    || self.learned(job),
-                    |it| Time::near(it.median).min(job.requested),
-                )
+                self.estimators.predict(job).unwrap_or_else(|| self.learned(job))
             }
         }
     }
@@ -140,13 +137,9 @@ impl Predictions {
         if matches!(self.method, Method::Exact {} | Method::Noisy { .. }) {
             return;
         }
+        #[cfg(feature = "risk")]
         if matches!(self.method, Method::Estimated {}) {
-            let estimator = self
-                .estimators
-                .entry(job.tenant)
-                .or_insert_with(|| Estimator::with_memory(ESTIMATOR_MEMORY));
-            // This fails only for a time that is negative or not finite.
-            estimator.learn(profile(job), job.work.as_f64()).ok();
+            self.estimators.learn(job);
         }
         if job.width.is_some() {
             self.like_jobs.learn(job);
@@ -157,8 +150,4 @@ impl Predictions {
             self.finished_jobs += 1;
         }
     }
-}
-
-fn profile(job: &Submission) -> JobProfile<'static> {
-    JobProfile::new("").with_size(job.requested.finite().map(Time::as_f64))
 }

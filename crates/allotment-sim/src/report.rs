@@ -101,6 +101,8 @@ pub struct Figures {
     pub mean_slowdown: Option<f64>,
     /// The share of the available slot time, within the makespan, in which these jobs held a slot.
     pub utilization: Option<f64>,
+    /// Their part of the slot time that all jobs held.
+    pub share: Option<f64>,
     /// Confidence intervals, given two replications.
     pub intervals: Intervals,
     /// How often a wait reaches the [threshold](crate::Simulation::with_delay_threshold).

@@ -17,6 +17,7 @@
 
 mod assignment;
 mod common;
+mod cooperation;
 pub mod generate;
 mod late;
 mod sequencing;
@@ -24,6 +25,7 @@ mod solver;
 mod warm_start;
 
 pub use assignment::ListHeuristic;
+pub use cooperation::{Aim, Finding, ProofSearch, Prospect, Prover};
 pub use late::run_late;
 pub use solver::{Exact, Heft, Solver};
 pub use warm_start::WarmStart;

@@ -1,11 +1,14 @@
 //! The default solver and the exact one. This is the only place that picks an engine.
 
-use allotment_core::{Budget, Feature, Outcome, Problem, Refusal, Scheduler};
+use std::sync::Arc;
+
+use allotment_core::{Budget, Feature, Features, Outcome, Problem, Refusal, Scheduler};
 
 use crate::WarmStart;
 use crate::assignment::{self, MOST_EXACT_PAIRS};
 use crate::common::Settings;
-use crate::sequencing::{self, MOST_EXACT_JOBS};
+use crate::cooperation::{self, Prover};
+use crate::sequencing::{self, MOST_EXACT_JOBS, multimode};
 
 /// Independent jobs need only be assigned to lanes. Anything more needs their order too.
 fn solve(
@@ -14,11 +17,34 @@ fn solve(
     settings: Settings,
     budget: &Budget,
 ) -> Outcome {
-    match problem.features().is_empty() {
+    if has_modes_or_budgets(problem) {
+        let engine =
+            |fixed: &_, start: Option<&_>, budget: &_| solve(fixed, start, settings, budget);
+        return multimode::solve(problem, start, settings, budget, &engine);
+    }
+    match problem.has_only(Features::BASIC) {
         true => assignment::solve(problem, start, settings, budget),
         false => sequencing::solve(problem, start, settings, budget),
     }
 }
+
+pub(crate) fn has_modes_or_budgets(problem: &Problem) -> bool {
+    problem.has(Feature::Modes) || problem.has(Feature::Budgets)
+}
+
+/// What the engines take between them.
+const TAKES: Features = Features::BASIC.with(&[
+    Feature::Releases,
+    Feature::Dependencies,
+    Feature::Resources,
+    Feature::Response,
+    Feature::Tardiness,
+    Feature::Lags,
+    Feature::FixedStarts,
+    Feature::Setups,
+    Feature::Modes,
+    Feature::Budgets,
+]);
 
 /// The default solver, named `auto`.
 ///
@@ -29,6 +55,7 @@ fn solve(
 #[derive(Clone, Debug, Default)]
 pub struct Solver {
     settings: Settings,
+    prover: Option<Arc<dyn Prover>>,
 }
 
 impl Solver {
@@ -40,7 +67,7 @@ impl Solver {
     /// Sets the seed. A seed, a work budget and a number of threads give one answer on any machine.
     #[must_use]
     pub fn with_seed(self, seed: u64) -> Self {
-        Self { settings: Settings { seed, ..self.settings } }
+        Self { settings: Settings { seed, ..self.settings }, ..self }
     }
 
     /// Prices and searches on this many threads, at most 256, which it starts for each run and joins
@@ -48,18 +75,36 @@ impl Solver {
     #[cfg(feature = "rayon")]
     #[must_use]
     pub fn with_threads(self, threads: usize) -> Self {
-        Self { settings: Settings { helpers: threads.clamp(1, 256) - 1, ..self.settings } }
+        Self { settings: Settings { helpers: threads.clamp(1, 256) - 1, ..self.settings }, ..self }
+    }
+
+    /// Shares the budget with a prover, such as that of the crate `allotment-cp`. With two threads
+    /// or more, the prover has one to itself. Independent jobs have bounds of their own, and do not
+    /// go to it.
+    #[must_use]
+    pub fn with_prover(self, prover: impl Prover + 'static) -> Self {
+        Self { prover: Some(Arc::new(prover)), ..self }
     }
 
     /// Schedules the problem. Even without any budget the schedule is valid, and no worse than one
     /// greedy pass.
     pub fn solve(&self, problem: &Problem, budget: &Budget) -> Outcome {
-        solve(problem, None, self.settings, budget)
+        self.run(problem, None, budget)
     }
 
     /// Schedules the problem from an earlier plan. If that is still valid, the result is no worse.
     pub fn solve_from(&self, problem: &Problem, start: &WarmStart, budget: &Budget) -> Outcome {
-        solve(problem, Some(start), self.settings, budget)
+        self.run(problem, Some(start), budget)
+    }
+
+    fn run(&self, problem: &Problem, start: Option<&WarmStart>, budget: &Budget) -> Outcome {
+        let meter = budget.start(sequencing::default_work(problem, self.settings));
+        match self.prover.as_deref() {
+            Some(prover) if cooperation::suits(problem, start, &meter) && prover.takes(problem) => {
+                cooperation::solve(problem, start, self.settings, meter, (&solve, prover))
+            }
+            _ => solve(problem, start, self.settings, budget),
+        }
     }
 }
 
@@ -72,8 +117,8 @@ impl Scheduler for Solver {
         Ok(self.solve(problem, budget))
     }
 
-    fn supports(&self, _: Feature) -> bool {
-        true
+    fn supports(&self, feature: Feature) -> bool {
+        TAKES.contains(feature)
     }
 }
 
@@ -105,11 +150,12 @@ impl Scheduler for Exact {
 
     fn schedule(&self, problem: &Problem, budget: &Budget) -> Result<Outcome, Refusal> {
         let (jobs, lanes) = (problem.job_count(), problem.lanes().len());
-        if jobs > MOST_EXACT_JOBS && !problem.features().is_empty() {
+        if let Some(feature) = problem.features().beyond(Features::BASIC).next()
+            && jobs > MOST_EXACT_JOBS
+        {
             return Err(Refusal::new(format!(
-                "exact search takes at most {MOST_EXACT_JOBS} jobs with {}, and this batch has {jobs}; \
-                 use the default solver, auto",
-                problem.features()[0]
+                "exact search takes at most {MOST_EXACT_JOBS} jobs with {feature}, and this batch has {jobs}; \
+                 use the default solver, auto"
             )));
         }
         if jobs.saturating_mul(lanes) > MOST_EXACT_PAIRS {
@@ -122,8 +168,8 @@ impl Scheduler for Exact {
         Ok(solve(problem, None, settings, budget))
     }
 
-    fn supports(&self, _: Feature) -> bool {
-        true
+    fn supports(&self, feature: Feature) -> bool {
+        TAKES.contains(feature)
     }
 }
 
@@ -149,10 +195,15 @@ impl Scheduler for Heft {
     }
 
     fn schedule(&self, problem: &Problem, budget: &Budget) -> Result<Outcome, Refusal> {
-        Ok(sequencing::heft(problem, budget))
+        Ok(match has_modes_or_budgets(problem) {
+            true => {
+                multimode::first_plan(problem, budget, &|fixed, _, it| sequencing::heft(fixed, it))
+            }
+            false => sequencing::heft(problem, budget),
+        })
     }
 
-    fn supports(&self, _: Feature) -> bool {
-        true
+    fn supports(&self, feature: Feature) -> bool {
+        TAKES.contains(feature)
     }
 }

@@ -67,22 +67,35 @@ impl DelayQuery {
     }
 
     /// Answers from `delays`, which must be in the order of their measurement.
+    ///
+    /// An infinite delay is a request that failed. It reaches every threshold, and a quantile that
+    /// falls among such requests is infinite.
     pub fn report(&self, delays: &[f64]) -> Result<DelayReport, StatsError> {
         let confidence = self.confidence;
         if let Threshold::Given(threshold) = self.threshold {
             check_threshold(threshold)?;
         }
-        check_nonnegative_samples(delays)?;
-        let summary = Summary::of(delays.iter().copied())?;
+        let has_failed = |delay: f64| delay == f64::INFINITY;
+        let with_failures_at = |stand_in| {
+            Vec::from_iter(delays.iter().map(|&it| if has_failed(it) { stand_in } else { it }))
+        };
+        check_nonnegative_samples(&with_failures_at(0.0))?;
+        let summary = Summary::of(delays.iter().copied().filter(|&delay| !has_failed(delay)))?;
         let (mean, max) = summary.mean().zip(summary.max()).ok_or(StatsError::NoSamples)?;
         let all = Sorted::new(delays.to_vec());
+        let failed = all.count() - summary.count();
         let threshold = match self.threshold {
             Threshold::Given(threshold) => threshold,
-            Threshold::AtQuantile(quantile) => all.quantile(quantile)?.max(f64::MIN_POSITIVE),
+            Threshold::AtQuantile(quantile) => {
+                all.quantile(quantile)?.min(max.next_up()).max(f64::MIN_POSITIVE)
+            }
         };
+        // The tests of independence need finite numbers.
+        let stand_in = max.next_up().max(threshold);
         let Thinned { stride, kept, was_dependent, autocorrelation, warnings } =
-            Thinned::new(delays, self.thinning, threshold)?;
-        let kept = Sorted::new(kept);
+            Thinned::new(&with_failures_at(stand_in), self.thinning, threshold)?;
+        let kept = kept.into_iter().map(|delay| if delay > max { f64::INFINITY } else { delay });
+        let kept = Sorted::new(kept.collect());
 
         // Thinning can skip a whole burst, so the kept samples never count as better than all.
         let floor = if was_dependent { &all } else { &kept };
@@ -100,18 +113,21 @@ impl DelayQuery {
                 samples_needed: samples_needed(1.0 - quantile, confidence)?,
             })
         };
-        let cantelli = |variance| cantelli_estimate(mean, variance, threshold);
+        let with_failures =
+            |chance: f64| chance + (1.0 - chance) * failed as f64 / all.count() as f64;
+        let cantelli = |variance| cantelli_estimate(mean, variance, threshold).map(with_failures);
         Ok(DelayReport {
             threshold,
             confidence,
             stride,
             count: all.count(),
+            failed,
             kept: kept.count(),
             mean,
             std_dev: summary.std_dev(),
             max,
             exceeded: all.reaching(threshold),
-            markov: markov_estimate(mean, threshold)?,
+            markov: with_failures(markov_estimate(mean, threshold)?),
             cantelli: summary.variance().map(cantelli).transpose()?,
             upper_limit: upper_limit(reached, kept.count(), confidence)?,
             dkw: dkw_limit(reached, kept.count(), confidence)?,
@@ -163,9 +179,11 @@ pub struct DelayReport {
     pub stride: NonZeroUsize,
     /// The number of samples.
     pub count: u64,
-    /// How many of them were kept for the limits.
+    /// How many of them are failed requests.
+    pub failed: u64,
+    /// How many samples were kept for the limits.
     pub kept: u64,
-    /// The mean of all samples.
+    /// The mean of all samples that did not fail.
     pub mean: f64,
     /// Their standard deviation, given two.
     pub std_dev: Option<f64>,

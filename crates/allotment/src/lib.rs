@@ -27,6 +27,9 @@
 //! | split a test suite by its JUnit reports | `shard_suite`, with the feature `io` |
 //! | plan and replan your own jobs, pipelines and machines | [`Planner`] |
 //! | hand out jobs that keep arriving, with short waits | [`Planner::dispatch`] |
+//! | solve a file, as the program does | `solve_file` and `solve_batch`, with the feature `io` |
+//! | find how many machines a batch needs | the module `capacity`, with the feature `io` |
+//! | find a schedule's critical path, or its use of resources | [`analysis`] |
 //! | solve one batch in whole ticks, with certificates | [`Problem`], [`Solver`], [`verify_outcome`] |
 //! | limit, watch or cancel a search | [`Budget`], [`CancelFlag`] |
 //! | write or compare schedulers | [`Scheduler`], [`ListHeuristic`], [`Exact`], [`Hysteresis`] |
@@ -41,46 +44,82 @@
 //! | `risk` | yes | the module `risk`: learned run times, and what a plan can promise |
 //! | `sim` | yes | the module `sim`: simulation of scheduling policies, and `PlannerPolicy`; turns on `stats` |
 //! | `stats` | yes | the module `stats`: summaries, quantiles and limits on delay |
+//! | `cp` | no | `ClauseLearning`, a [`Prover`] for [`Solver::with_prover`]; the program uses it |
 //! | `io` | no | the module `io`: problem, schedule, history and trace files |
+//! | `plot` | no | the module `plot`: Gantt charts as SVG or as one HTML page, and plots; turns on `io` |
 //! | `scenario` | no | scenario files for `sim`; turns on `sim` |
 //! | `serde` | no | `Serialize` for plans, outcomes and reports; saving and loading of planners and models |
 //! | `rayon` | no | `Solver::with_threads` |
 #![forbid(unsafe_code)]
 
-mod planner;
+#[cfg(feature = "io")]
+pub mod capacity;
+#[cfg(feature = "io")]
+mod error;
+#[cfg(all(feature = "io", feature = "risk"))]
+mod history;
 #[cfg(feature = "sim")]
 mod planner_policy;
-mod shard;
-
-pub use allotment_core::{
-    Budget, CancelFlag, Certificate, Claim, Conflict, Evidence, Feature, Hold, Job, JobId, Labels,
-    Lane, Link, Machine, MachineId, Meter, Numbered, Objective, Outcome, Placement, Price, Problem,
-    ProblemBuilder, ProblemError, Progress, Reason, Refusal, ResourceId, ResourcePrice, Schedule,
-    Scheduler, Speed, Status, StopReason, TagId, Ticks, Unplaced, Violation, Violations, Window,
-    verify, verify_certificate, verify_outcome,
-};
+#[cfg(all(feature = "io", feature = "sim"))]
+pub mod replay;
+mod schedulers;
 #[cfg(feature = "io")]
-pub use allotment_io as io;
+mod solve;
+
+pub use allotment_core::analysis;
+pub use allotment_core::{
+    Budget, BudgetId, CancelFlag, Certificate, Changeover, Claim, Conflict, Evidence, FamilyId,
+    Feature, Features, Hold, Job, JobId, JobMode, Labels, Lane, Link, Machine, MachineId, Mapping,
+    Meter, Mode, ModeId, Numbered, Objective, Outcome, Placement, Price, Problem, ProblemBuilder,
+    ProblemError, Progress, Reason, Refusal, ResourceId, ResourcePrice, RunTime, Schedule,
+    Scheduler, Setups, Speed, Status, StopReason, TagId, Ticks, Unplaced, Violation, Violations,
+    Window, verify, verify_certificate, verify_outcome,
+};
+#[cfg(feature = "cp")]
+pub use allotment_cp::ClauseLearning;
 #[cfg(feature = "logistic")]
 pub use allotment_logistic as logistic;
 pub use allotment_neural as neural;
 pub use allotment_neural::Hysteresis;
+pub use allotment_planner::{
+    Assignment, Device, Dispatch, Explanation, JobSpec, JobState, LeftOut, MachineSpec, ModeSpec,
+    Node, Obstacle, Plan, PlanConflict, Planner, PlannerError, ProblemOptions, ResourceStats,
+    Stats, TenantSpec, TenantStats, WaitReason,
+};
+#[cfg(feature = "plot")]
+pub use allotment_plot as plot;
 #[cfg(feature = "risk")]
 pub use allotment_risk as risk;
+#[cfg(feature = "io")]
+pub use allotment_shard::shard_suite;
+pub use allotment_shard::{Shard, ShardError, shard};
 #[cfg(feature = "sim")]
 pub use allotment_sim as sim;
-pub use allotment_solver::{Exact, Heft, ListHeuristic, Solver, WarmStart, generate, run_late};
+pub use allotment_solver::{
+    Aim, Exact, Finding, Heft, ListHeuristic, ProofSearch, Prospect, Prover, Solver, WarmStart,
+    generate, run_late,
+};
 #[cfg(feature = "stats")]
 pub use allotment_stats as stats;
-pub use planner::{
-    Assignment, Dispatch, JobSpec, JobState, LeftOut, MachineSpec, Obstacle, Plan, PlanConflict,
-    Planner, PlannerError,
+#[cfg(feature = "io")]
+pub use error::Error;
+#[cfg(all(feature = "io", feature = "risk"))]
+pub use history::{
+    ByTime, CriticalJob, DeadlineRisk, EndQuantile, NoPromise, Odds, RiskReport, RunHistory,
+    RunSnapshot,
 };
 #[cfg(feature = "sim")]
 pub use planner_policy::PlannerPolicy;
+pub use schedulers::schedulers;
 #[cfg(feature = "io")]
-pub use shard::shard_suite;
-pub use shard::{Shard, shard};
+pub use solve::{Solution, SolveOptions, solve_batch, solve_file};
+
+/// Problem, schedule, history and trace files, and the lists and reports of test runners.
+#[cfg(feature = "io")]
+pub mod io {
+    pub use allotment_io::*;
+    pub use allotment_shard::{Grouping, TestGroup, TestList, TestSuite};
+}
 
 // Packaging moves the README, and rewrites this variable to match.
 #[cfg(doctest)]

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use allotment_sim::{Cluster, Job, MachineGroup, Policy, SimError, Time};
 
-use crate::{JobSpec, MachineSpec, Objective, Obstacle, Planner, PlannerError};
+use crate::{JobSpec, MachineSpec, Obstacle, Planner, PlannerError};
 
 const SLOTS: &str = "slots";
 /// A tenant's waiting jobs are predicted anew once this many times as many have finished, at the
@@ -40,6 +40,7 @@ pub struct PlannerPolicy {
     /// The tenant of each running job.
     running: BTreeMap<u64, usize>,
     tenants: BTreeMap<usize, Tenant>,
+    is_fair: bool,
 }
 
 #[derive(Debug, Default)]
@@ -59,12 +60,13 @@ impl PlannerPolicy {
     /// The policy, with the planner's default patience.
     pub fn new() -> Self {
         Self {
-            planner: Planner::new().with_objective(Objective::Response),
+            planner: Planner::new(),
             groups: Vec::new(),
             arrived: Vec::new(),
             waiting: BTreeMap::new(),
             running: BTreeMap::new(),
             tenants: BTreeMap::new(),
+            is_fair: false,
         }
     }
 
@@ -72,6 +74,13 @@ impl PlannerPolicy {
     #[must_use]
     pub fn with_patience(self, patience: Time) -> Self {
         Self { planner: self.planner.with_patience(patience.to_duration()), ..self }
+    }
+
+    /// Tells the planner of the workload's [tenants](JobSpec::with_tenant) too, which have equal
+    /// shares. This is the policy that `allotment simulate` calls `fair`.
+    #[must_use]
+    pub fn with_tenants(self) -> Self {
+        Self { is_fair: true, ..self }
     }
 
     /// Tells the planner what has happened since the last decision.
@@ -95,7 +104,8 @@ impl PlannerPolicy {
             if tenant.finished * WAITING_PER_FINISHED >= tenant.waiting.len() {
                 tenant.finished = 0;
                 for order in &tenant.waiting {
-                    self.planner.update_job(order, spec(&self.waiting[order], cluster))?;
+                    self.planner
+                        .update_job(order, spec(&self.waiting[order], cluster, self.is_fair))?;
                 }
             }
         }
@@ -104,7 +114,7 @@ impl PlannerPolicy {
             self.planner.remove_job(order)?;
         }
         for job in self.arrived.drain(..) {
-            self.planner.add_job(job.order(), spec(&job, cluster))?;
+            self.planner.add_job(job.order(), spec(&job, cluster, self.is_fair))?;
             self.tenants.entry(job.tenant()).or_default().waiting.insert(job.order());
             self.waiting.insert(job.order(), job);
         }
@@ -158,16 +168,48 @@ fn machine(group: MachineGroup<'_>) -> MachineSpec {
     MachineSpec::new().with_resource(SLOTS, group.working_slots() as u64).with_windows(windows)
 }
 
-fn spec(job: &Job, cluster: &Cluster) -> JobSpec<usize> {
+fn spec(job: &Job, cluster: &Cluster, is_fair: bool) -> JobSpec<usize> {
     let times =
         Vec::from_iter(cluster.groups().map(|group| group.predicted_time(job).to_duration()));
     let spec = match times[..] {
         [only] => JobSpec::new(only),
         _ => JobSpec::from_fn(move |&group: &usize| times.get(group).copied()),
     };
+    let spec = if is_fair { spec.with_tenant(job.tenant().to_string()) } else { spec };
     let or_never = |time: Option<Time>| time.map_or(Duration::MAX, Time::to_duration);
     let limit = cluster.groups().filter_map(|group| group.requested_time(job)).max();
     spec.with_need(SLOTS, job.width() as u64)
         .with_time_limit(or_never(limit))
         .with_soft_deadline(or_never(job.deadline()))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn with_tenants_a_flood_of_short_jobs_does_not_hold_up_another_tenant() {
+        use allotment_sim::{Grid, JobRecord, Policies, Simulation, Workload};
+
+        let flood = (0..60).map(|id| JobRecord::new(id, 0.0, 1.0).with_tenant("flood"));
+        let jobs = flood.chain([JobRecord::new(60, 0.5, 20.0).with_tenant("other")]);
+        let simulation =
+            Simulation::new(Grid::identical(2).unwrap(), Workload::from_records(jobs).unwrap());
+        let policies = Policies::new().with("fair", |_| super::PlannerPolicy::new().with_tenants());
+        let other =
+            &simulation.unwrap().compare(&policies, ["fair"]).unwrap().runs[0].tenants[1].figures;
+        assert_eq!((other.mean_wait, other.share), (Some(0.5), Some(0.25)));
+    }
+
+    #[test]
+    fn waits_are_far_shorter_than_in_a_plain_queue() {
+        use allotment_sim::{Arrivals, Distribution, Grid, Policies, Simulation, Tenant, Workload};
+
+        let jobs = Tenant::new("all", Distribution::exponential(1.0))
+            .with_arrivals(Arrivals::poisson(7.2));
+        let workload = Workload::generated(5000, [jobs]).unwrap();
+        let policies = Policies::new().with("auto", |_| super::PlannerPolicy::new());
+        let simulation = Simulation::new(Grid::identical(8).unwrap(), workload).unwrap();
+        let runs = simulation.compare(&policies, ["fcfs", "auto"]).unwrap().runs;
+        let [plain, ours] = [0, 1].map(|at| runs[at].figures.mean_wait.unwrap());
+        assert!(ours <= 0.7 * plain, "{ours} against {plain}");
+    }
 }

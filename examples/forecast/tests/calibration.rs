@@ -5,13 +5,14 @@
 use allotment_forecast_examples::{LAGS, Process, TRAINING_SAMPLES, markov_chain, trials};
 use allotment_logistic::{Backtest, ForecastOptions, Model};
 use allotment_stats::Summary;
+use approx::assert_abs_diff_eq;
 
 const REQUESTS: usize = 10_000;
 
 #[track_caller]
 fn assert_near(measured: Summary, mean: f64, deviation: f64) {
     let measured = measured.mean().unwrap();
-    assert!((measured - mean).abs() <= 3.0 * deviation, "{measured} is far from {mean}");
+    assert_abs_diff_eq!(measured, mean, epsilon = 3.0 * deviation);
 }
 
 #[test]

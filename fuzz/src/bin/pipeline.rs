@@ -3,7 +3,7 @@
 
 use std::cmp::Reverse;
 
-use allotment_core::{Budget, Outcome, Problem, Scheduler, verify};
+use allotment_core::{Budget, Features, Outcome, Problem, Scheduler, verify};
 use allotment_fuzz::{assert_checks, assert_sound, pipelines};
 use allotment_io::Batch;
 use allotment_solver::{Heft, Solver, WarmStart, run_late};
@@ -29,7 +29,7 @@ fn solve(bytes: &mut Unstructured<'_>) -> Result<()> {
     assert_eq!(again.schedule(), outcome.schedule(), "one seed and budget give one answer");
     let heft = Heft::new().schedule(&problem, &budget).unwrap();
     assert_sound(&problem, &heft);
-    if !problem.features().is_empty() {
+    if !problem.has_only(Features::BASIC) {
         assert!(cost(&problem, &outcome) <= cost(&problem, &heft), "behind HEFT");
     }
     assert_eq!(verify(&problem, &run_late(&problem, outcome.schedule())), Ok(()));

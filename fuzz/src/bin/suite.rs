@@ -2,7 +2,8 @@
 #![no_main]
 
 use allotment_fuzz::{accepted, assert_printable};
-use allotment_io::{Grouping, TestList, TestReport, TestSuite};
+use allotment_io::TestReport;
+use allotment_shard::{Grouping, TestList, TestSuite};
 
 libfuzzer_sys::fuzz_target!(|file: &[u8]| {
     let (list, report) =

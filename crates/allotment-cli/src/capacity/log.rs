@@ -3,14 +3,14 @@
 use std::io::{self, Write};
 use std::path::Path;
 
+use allotment::capacity::fewest;
 use allotment::sim::Batching;
 use anyhow::Result;
 use serde::Serialize;
 
 use super::Capacity;
-use super::search::{Search, Trial};
 use crate::plot;
-use crate::simulate::{MAX_PROCESSORS, Trace, policies, replay};
+use crate::simulate::{MAX_PROCESSORS, parallel, policies};
 use crate::text::Column::Right;
 use crate::text::{counted, fact, rounded, table};
 
@@ -34,32 +34,32 @@ struct Point {
 impl Capacity {
     /// Returns whether some number of processors is enough.
     pub(super) fn size_for_log(&self, path: &Path, limit: f64) -> Result<bool> {
-        let (policy, knowledge) =
+        let (policy, predictor) =
             (self.policy.as_deref().unwrap_or("auto"), self.predictor.unwrap_or_default());
-        let mut trace = Trace::read(path)?;
-        trace.fit(MAX_PROCESSORS)?;
-        let (workload, policies) = (trace.parallel(knowledge)?, policies(0, Batching::default()));
+        let (trace, workload) = parallel(path, MAX_PROCESSORS, predictor.run_times())?;
+        let policies = policies(0, Batching::default());
         let attempt = |processors| {
-            let comparison =
-                replay(workload.clone(), processors, knowledge)?.compare(&policies, [policy])?;
+            let comparison = predictor
+                .run_times()
+                .simulation(workload.clone(), processors)?
+                .compare(&policies, [policy])?;
             let figures = &comparison.runs[0].figures;
-            let time = figures.p95_wait.filter(|_| figures.completed == figures.submitted);
-            Ok(Trial { is_enough: time.is_some_and(|wait| wait <= limit), time })
+            anyhow::Ok(figures.p95_wait.filter(|_| figures.completed == figures.submitted))
         };
         // On fewer processors than its widest job the log would be another, and a lighter one.
-        let mut search = Search::new(trace.widest()..=MAX_PROCESSORS, &attempt);
-        let processors = search.fewest((1.5 * trace.mean_demand()) as usize)?;
-        if let Some(processors) = processors.filter(|_| self.plot.is_some()) {
-            search.explore_around(processors)?;
-        }
-        let curve = search.curve();
+        let (sizes, guess) =
+            (trace.widest()..=MAX_PROCESSORS, (1.5 * trace.mean_demand()) as usize);
+        let sizing = fewest(sizes, guess, limit, &self.options(), attempt)?;
+        let processors = sizing.size;
+        let curve =
+            Vec::from_iter(sizing.trials.iter().filter_map(|(&size, &wait)| Some((size, wait?))));
         let findings = Findings {
             processors,
             limit,
             policy,
-            predictor: knowledge.to_string(),
+            predictor: predictor.to_string(),
             widest_job: trace.widest(),
-            skipped: trace.skipped,
+            skipped: trace.skipped().total(),
             curve: curve
                 .iter()
                 .map(|&(processors, p95_wait)| Point { processors, p95_wait })
@@ -67,9 +67,9 @@ impl Capacity {
         };
         self.report.write(&findings, |out| findings.write(out))?;
         plot::save(self.plot.as_deref(), || {
-            let subtitle = format!("Policy {policy}, with {knowledge} run times");
+            let subtitle = format!("Policy {policy}, with {predictor} run times");
             let names = ("processors", "95th percentile of the wait");
-            plot::simulation::capacity(
+            plot::capacity(
                 (&findings.answer(), &subtitle),
                 names,
                 &curve,

@@ -2,10 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use allotment::io::{Batch, Cluster, InputFormat, ReadOptions, Start, parse_mebibytes};
+use allotment::io::{Cluster, InputFormat, ReadOptions, Start, parse_mebibytes};
 use allotment::{Objective, Problem};
 use anyhow::Result;
-use clap::{Args, ValueEnum};
+use byte_unit::Byte;
+use clap::Args;
 
 use crate::files;
 
@@ -32,35 +33,30 @@ pub(crate) struct BatchFlags {
     #[arg(long, value_name = "TIME")]
     start: Option<Start>,
     /// The batch's format [default: by its extension or content]
-    #[arg(long, value_enum, value_name = "NAME")]
-    input_format: Option<Format>,
+    #[arg(long, value_name = "NAME")]
+    #[arg(value_parser = super::one_of(InputFormat::ALL.iter().copied()))]
+    input_format: Option<InputFormat>,
+    /// The columns of a table that are machines, between commas [default: those whose names show it]
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    machine_columns: Vec<String>,
+    /// Columns of a table to pass over, between commas
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    ignore_columns: Vec<String>,
+    /// The sheet of a workbook that has the jobs
+    #[arg(long, value_name = "NAME")]
+    sheet: Option<String>,
     /// How fast a WfFormat workflow's files move: bytes a second, or as in 100MB/s or 1Gbit/s
     #[arg(long, value_name = "RATE", value_parser = bandwidth)]
     bandwidth: Option<u64>,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum Format {
-    Json,
-    #[value(alias = "table")]
-    Csv,
-    Etc,
-    Junit,
-    #[value(alias = "wf")]
-    Wfformat,
-    Fjs,
-    Jsp,
-    #[value(alias = "psplib")]
-    Sm,
-}
-
 impl BatchFlags {
-    pub(crate) fn cluster_path(&self) -> Option<&Path> {
-        self.cluster.as_deref()
+    pub(crate) fn has_start(&self) -> bool {
+        self.start.is_some()
     }
 
-    pub(crate) fn read(&self, path: &Path) -> Result<Batch> {
-        files::read_batch_with(path, &self.options(path)?, None)
+    pub(crate) fn cluster_path(&self) -> Option<&Path> {
+        self.cluster.as_deref()
     }
 
     /// The options for the batch at this path. It reads the cluster.
@@ -69,24 +65,18 @@ impl BatchFlags {
         let cluster = self.cluster_path().map(|path| {
             files::read(path, Cluster::read).inspect(|it| files::warn_about(path, it.warnings()))
         });
-        let format = self.input_format.map(|format| match format {
-            Format::Json => InputFormat::Json,
-            Format::Csv => InputFormat::Csv,
-            Format::Etc => InputFormat::Etc,
-            Format::Junit => InputFormat::Junit,
-            Format::Wfformat => InputFormat::WfFormat,
-            Format::Fjs => InputFormat::FlexibleJobShop,
-            Format::Jsp => InputFormat::JobShop,
-            Format::Sm => InputFormat::Psplib,
-        });
         Ok(ReadOptions::new()
+            .with_option_names(|name| format!("--{}", name.replace('_', "-")))
             .with_machines(self.machines)
             .with_cores(self.cores)
             .with_memory(self.memory)
             .with_cluster(cluster.transpose()?)
             .with_objective(self.objective)
             .with_start(self.start)
-            .with_format(format.or_else(|| InputFormat::of_path(path)))
+            .with_machine_columns(&self.machine_columns)
+            .with_ignore_columns(&self.ignore_columns)
+            .with_sheet(self.sheet.clone())
+            .with_format(self.input_format.or_else(|| InputFormat::of_path(path)))
             .with_bandwidth(self.bandwidth))
     }
 }
@@ -98,32 +88,9 @@ fn memory(text: &str) -> Result<u64, &'static str> {
 
 /// Networks count in powers of ten, and a small `b` is a bit.
 fn bandwidth(text: &str) -> Result<u64, &'static str> {
-    const PREFIXES: [(&str, f64); 9] = [
-        ("", 1.0),
-        ("k", 1e3),
-        ("m", 1e6),
-        ("g", 1e9),
-        ("t", 1e12),
-        ("ki", 1024.0),
-        ("mi", 1_048_576.0),
-        ("gi", 1_073_741_824.0),
-        ("ti", 1_099_511_627_776.0),
-    ];
-    let text = text.trim().trim_end_matches("/s").trim_end_matches("ps");
-    let number = text.trim_end_matches(char::is_alphabetic);
-    let (prefix, bits) = match &text[number.len()..] {
-        unit if unit.ends_with("bit") || unit.ends_with('b') => {
-            (unit.trim_end_matches("it").trim_end_matches('b'), 8.0)
-        }
-        unit => (unit.trim_end_matches('B'), 1.0),
-    };
-    let factor = PREFIXES.iter().find(|(name, _)| name.eq_ignore_ascii_case(prefix));
-    let rate = number
-        .trim()
-        .parse::<f64>()
-        .ok()
-        .zip(factor)
-        .map(|(number, (_, factor))| number * factor / bits);
+    let amount = text.trim().trim_end_matches("/s").trim_end_matches("ps");
+    let with_unit = || Byte::parse_str(amount, false).ok().map(|bytes| bytes.as_u64() as f64);
+    let rate = amount.parse().ok().or_else(with_unit);
     let rate = rate.filter(|rate| (1.0..1e18).contains(rate));
     rate.map(|rate| rate.round() as u64)
         .ok_or("expected bytes a second, or a rate such as 100MB/s or 1Gbit/s")

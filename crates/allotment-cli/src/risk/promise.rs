@@ -2,10 +2,9 @@
 
 use std::io::{self, Write};
 
-use allotment::io::{Batch, write_promised_schedule_json, write_schedule_json};
+use allotment::io::Batch;
 use allotment::risk::{Risk, RiskModel};
-use allotment::{Objective, Outcome, Schedule, Ticks};
-use anyhow::Result;
+use allotment::{RiskReport, RunHistory, Schedule, Solution, Ticks};
 use clap::Args;
 
 use crate::delay::rounded_up;
@@ -15,7 +14,7 @@ use crate::{flags, terminal};
 // The flags of `solve` that ask for a promise.
 #[derive(Args)]
 pub(crate) struct PromiseFlags {
-    /// Plan for the earliest end that holds with this chance, such as 0.95, given each job's cv
+    /// Plan for the earliest end that holds with this chance, such as 0.95, given --history or each job's cv
     #[arg(long, value_name = "P", value_parser = flags::fraction, conflicts_with = "warm_start")]
     confidence: Option<f64>,
     /// With --confidence: stretch all jobs of a machine by one random factor with this cv
@@ -25,10 +24,16 @@ pub(crate) struct PromiseFlags {
 
 impl PromiseFlags {
     /// `None` unless a promise was asked for.
-    pub(crate) fn model(&self, batch: &Batch, seed: u64) -> Option<RiskModel> {
-        let model = model(batch, self.confidence?, self.slowdown.unwrap_or(0.0), seed);
+    pub(crate) fn model(
+        &self,
+        batch: &Batch,
+        history: &RunHistory,
+        seed: u64,
+    ) -> Option<RiskModel> {
+        let model =
+            model(batch, history, self.confidence?, self.slowdown.unwrap_or(0.0)).with_seed(seed);
         let objective = batch.problem().objective();
-        if objective != Objective::Makespan {
+        if objective.is_sum() {
             terminal::warn(format_args!(
                 "the plan minimises {objective}, and its promise may not be the earliest; for that, pass --objective makespan"
             ));
@@ -37,24 +42,42 @@ impl PromiseFlags {
     }
 }
 
-pub(super) fn model(batch: &Batch, confidence: f64, slowdown: f64, seed: u64) -> RiskModel {
-    let cvs = batch.problem().job_ids().map(|job| batch.cv(job));
-    let model = RiskModel::new(cvs).with_confidence(confidence).with_slowdown(slowdown);
+pub(crate) fn model(
+    batch: &Batch,
+    history: &RunHistory,
+    confidence: f64,
+    slowdown: f64,
+) -> RiskModel {
+    let model = history.risk_model(batch).with_confidence(confidence).with_slowdown(slowdown);
     if !model.is_uncertain() {
-        terminal::warn("no job has a cv, so the promise takes every run time to be exact");
+        terminal::warn(
+            "no job has a cv or a history, so the promise takes every run time to be exact",
+        );
     }
-    model.with_seed(seed)
+    model
 }
 
 pub(crate) struct Promise<'a> {
     pub(crate) batch: &'a Batch,
     pub(crate) schedule: &'a Schedule,
-    pub(crate) risk: Risk,
+    pub(crate) risk: &'a Risk,
+    pub(crate) report: RiskReport<'a>,
 }
 
 impl<'a> Promise<'a> {
-    pub(crate) fn new(model: &RiskModel, batch: &'a Batch, schedule: &'a Schedule) -> Result<Self> {
-        Ok(Self { batch, schedule, risk: model.assess(batch.problem(), schedule)? })
+    /// `by` is a time, in the file's unit, whose chance is wanted.
+    pub(crate) fn new(
+        batch: &'a Batch,
+        schedule: &'a Schedule,
+        risk: &'a Risk,
+        by: Option<f64>,
+    ) -> Self {
+        Self { batch, schedule, risk, report: RiskReport::new(batch, schedule, risk, by) }
+    }
+
+    /// `None` unless a promise was asked for.
+    pub(crate) fn of(solution: &'a Solution) -> Option<Self> {
+        Some(Self::new(solution.batch(), solution.outcome().schedule(), solution.risk()?, None))
     }
 
     pub(super) fn ticks_per_unit(&self) -> f64 {
@@ -65,14 +88,9 @@ impl<'a> Promise<'a> {
         ticks / self.ticks_per_unit()
     }
 
-    /// The promise in the file's unit, if there is one.
-    pub(crate) fn time(&self) -> Option<f64> {
-        self.risk.promise().map(|ticks| self.in_unit(ticks))
-    }
-
-    /// The symbol of the file's unit of time, after a space; empty if the file names none.
+    /// The symbol of the unit of time, after a space; empty if it is not known.
     pub(super) fn unit(&self) -> String {
-        self.batch.unit_symbol().map(|unit| format!(" {unit}")).unwrap_or_default()
+        self.report.unit.map(|unit| format!(" {unit}")).unwrap_or_default()
     }
 
     pub(super) fn show(&self, ticks: f64) -> String {
@@ -82,12 +100,32 @@ impl<'a> Promise<'a> {
         }
     }
 
+    /// The promise, with what it assumes beyond a history.
     pub(crate) fn sentence(&self) -> String {
+        let (claim, basis) = (self.claim(), self.report.basis);
+        let jobs = self.batch.problem().job_count();
+        let subject = match basis.with_cv + basis.exact == jobs {
+            true => "run times".to_owned(),
+            false => format!("the run times of {}", counted(basis.with_cv + basis.exact, "job")),
+        };
+        match (basis.with_cv, basis.exact) {
+            _ if self.report.promise.is_none() => format!("{claim}."),
+            (0, 0) => format!("{claim}."),
+            (0, _) => format!("{claim}. That assumes that {subject} are exact."),
+            _ => {
+                format!("{claim}, if {subject} are independent and lognormal, with the file's cvs.")
+            }
+        }
+    }
+
+    pub(super) fn claim(&self) -> String {
         let certain = level(self.risk.confidence());
         let Some(ticks) = self.risk.promise() else {
-            return format!(
-                "No end is {certain} certain: too often a job overruns the last window of its machine."
-            );
+            let cause = match self.risk.is_cut_short() && self.report.never_ends == 0.0 {
+                true => "sampling was stopped too soon",
+                false => "too often a job overruns the last window of its machine",
+            };
+            return format!("No end is {certain} certain: {cause}");
         };
         let time = rounded_up(self.in_unit(ticks)) + &self.unit();
         // The clock shows the nearest second, which must not be an earlier one.
@@ -95,9 +133,9 @@ impl<'a> Promise<'a> {
         let by_clock = self.batch.clock_time(((ticks / second).ceil() * second).ceil() as Ticks);
         let time = by_clock.unwrap_or(time);
         match self.schedule.unplaced().len() {
-            0 => format!("{certain} certain to end by {time}."),
+            0 => format!("{certain} certain to end by {time}"),
             out => format!(
-                "{certain} certain to end by {time}, but with {} left out.",
+                "{certain} certain to end by {time}, but with {} left out",
                 counted(out, "job")
             ),
         }
@@ -124,17 +162,9 @@ impl<'a> Promise<'a> {
     /// Tells what the schedule itself does not show. Only text and JSON have room for the promise.
     pub(crate) fn warn(&self, is_written: bool) {
         self.deadline_warning().into_iter().for_each(terminal::warn);
-        if !is_written || self.time().is_none() {
+        if !is_written || self.report.promise.is_none() {
             terminal::tell("promise", self.sentence());
         }
-    }
-
-    pub(crate) fn write_json(&self, outcome: &Outcome, out: &mut dyn Write) -> Result<()> {
-        let (batch, confidence) = (self.batch, self.risk.confidence());
-        Ok(match self.time() {
-            Some(time) => write_promised_schedule_json(batch, outcome, time, confidence, out),
-            None => write_schedule_json(batch, outcome, out),
-        }?)
     }
 
     /// The lines that lead the text of `solve`.

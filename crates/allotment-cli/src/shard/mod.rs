@@ -18,18 +18,21 @@ use crate::{Ending, files, terminal};
 Every shard must be given the same reports and the same list. A shard without tests prints
 nothing; do not start the runner then, since most run everything when given no test.
 
-Example:
-  pytest --collect-only -q > tests.txt
-  allotment shard reports/*.xml --tests tests.txt --of 3 --index 1 > shard.txt
-  [ ! -s shard.txt ] || pytest @shard.txt --junitxml=report-1.xml")]
+Example, for a script; docs/sharding.md has recipes for pytest, nextest and Jest too:
+  go list ./... > tests.txt || exit
+  allotment shard old/*.xml --tests tests.txt --of 3 --index 1 > shard.txt || exit
+  xargs -r gotestsum --junitfile report-1.xml -- < shard.txt || exit")]
 pub(crate) struct Shard {
     /// JUnit reports of earlier runs; without any, the shards get equal numbers of tests
     #[arg(value_name = "REPORT", required_unless_present = "tests")]
     reports: Vec<PathBuf>,
     /// The tests to split, from `pytest --collect-only -q`, `cargo nextest list`,
-    /// `jest --listTests` or `go test -list .`, or one path a line [default: those of the reports]
+    /// `jest --listTests` or `go test -list .`, or one path a line
     #[arg(long, value_name = "LIST")]
     tests: Option<PathBuf>,
+    /// Split the tests that the reports hold, so that a newer test runs in no shard
+    #[arg(long, conflicts_with = "tests")]
+    tests_from_reports: bool,
     /// The number of shards
     #[arg(long, value_name = "N", value_parser = flags::machines)]
     of: usize,
@@ -57,6 +60,11 @@ impl Shard {
     pub(crate) fn run(self) -> Result<Ending> {
         let Self { index, of, .. } = self;
         ensure!(index <= of, "--index is {index}, but there are {of} shards; count from 1 to {of}");
+        ensure!(
+            self.tests.is_some() || self.tests_from_reports,
+            "a test that is newer than the reports would run in no shard; give the runner's list \
+             with --tests, or accept that with --tests-from-reports"
+        );
         let inputs = self.reports.iter().chain(&self.tests);
         let piped = inputs.clone().filter(|path| files::is_standard(path)).count();
         ensure!(piped <= 1, "only one of the files can be standard input");
@@ -98,10 +106,7 @@ impl Shard {
         }
         Ok(match list {
             Some(list) => TestSuite::new(&list, &reports, self.by),
-            None => {
-                terminal::warn("without --tests, a test that is not in the reports is in no shard");
-                TestSuite::from_reports(&reports, self.by)?
-            }
+            None => TestSuite::from_reports(&reports, self.by)?,
         })
     }
 }

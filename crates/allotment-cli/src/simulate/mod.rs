@@ -17,7 +17,7 @@ use serde::Serialize;
 use crate::flags::{self, Report};
 use crate::{Ending, files, plot, terminal};
 pub(crate) use policies::{policies, policy_names};
-pub(crate) use trace::{Knowledge, MAX_PROCESSORS, Trace, replay};
+pub(crate) use trace::{MAX_PROCESSORS, PredictorName, parallel};
 
 const DEFAULT_SCENARIO: &str = "grid";
 const DEFAULT_POLICIES: [&str; 3] = ["fcfs", "sjf", "auto"];
@@ -47,7 +47,7 @@ pub(crate) struct Simulate {
     machines: Option<usize>,
     /// What the policies know of a logged job's run time [default: exact]
     #[arg(long, value_enum, value_name = "NAME", requires = "size")]
-    predictor: Option<Knowledge>,
+    predictor: Option<PredictorName>,
     /// The policies to compare [default: the scenario's, or fcfs,sjf,auto; with --processors, fcfs,easy,auto]
     #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
     #[arg(value_parser = flags::one_of(policy_names()))]
@@ -159,24 +159,23 @@ impl Simulate {
 
     /// The simulation, and how many jobs of its log were skipped.
     fn simulation(&self, scenario: Option<&Scenario>) -> Result<(Simulation, usize)> {
-        let knowledge = self.predictor.unwrap_or_default();
+        let run_times = self.predictor.unwrap_or_default().run_times();
         match (scenario, &self.trace, self.processors, self.machines) {
             (Some(scenario), None, ..) => Ok((scenario.simulation()?, 0)),
             (Some(scenario), Some(path), ..) => {
-                let trace = Trace::read(path)?;
+                let (trace, workload) = trace::one_slot_each(path)?;
                 let unit = scenario.seconds_per_unit().filter(|&seconds| seconds != 1.0);
                 let warning = "the log's times are seconds, so the scenario's count as seconds too";
                 files::warn_about(path, unit.map(|_| warning));
-                Ok((scenario.simulation_of(trace.one_slot_each()?)?, trace.skipped))
+                Ok((scenario.simulation_of(workload)?, trace.skipped().total()))
             }
             (None, Some(path), Some(processors), _) => {
-                let mut trace = Trace::read(path)?;
-                trace.fit(processors)?;
-                Ok((replay(trace.parallel(knowledge)?, processors, knowledge)?, trace.skipped))
+                let (trace, workload) = parallel(path, processors, run_times)?;
+                Ok((run_times.simulation(workload, processors)?, trace.skipped().total()))
             }
             (None, Some(path), _, Some(machines)) => {
-                let trace = Trace::read(path)?;
-                Ok((replay(trace.one_slot_each()?, machines, knowledge)?, trace.skipped))
+                let (trace, workload) = trace::one_slot_each(path)?;
+                Ok((run_times.simulation(workload, machines)?, trace.skipped().total()))
             }
             _ => bail!(
                 "--trace needs --machines, --processors, or a scenario whose grid runs the jobs"

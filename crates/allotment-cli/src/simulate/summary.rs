@@ -7,8 +7,8 @@ use allotment::sim::{Comparison, Figures, Run};
 use allotment::stats::Interval;
 
 use super::Findings;
-use crate::plot::simulation::unit_for;
 use crate::text::Column::{Left, Right};
+use crate::text::unit_for;
 use crate::text::{
     counted, fact, fine_percent, level, percent, percent_at_most, rounded, seconds, table,
 };
@@ -16,7 +16,7 @@ use crate::text::{
 /// The name of a figure, and how to show it. A figure that no one has is left out.
 type Measure<T> = (&'static str, fn(&T) -> Option<String>);
 
-const OF_JOBS: [Measure<Figures>; 12] = [
+const OF_JOBS: [Measure<Figures>; 13] = [
     ("completed", |it| Some(it.completed.to_string())),
     ("dropped", |it| (it.dropped > 0).then(|| it.dropped.to_string())),
     ("never ran", |it| (it.waiting > 0).then(|| it.waiting.to_string())),
@@ -32,6 +32,7 @@ const OF_JOBS: [Measure<Figures>; 12] = [
     ("  upper limit", |it| {
         Some(it.delay.as_ref()?.upper_limit.map_or("withheld".to_owned(), percent_at_most))
     }),
+    ("share of the use", |it| it.share.filter(|&share| share < 1.0).map(percent)),
     ("utilisation", |it| it.utilization.map(percent)),
 ];
 

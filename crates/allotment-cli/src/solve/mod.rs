@@ -1,20 +1,16 @@
 //! `allotment solve`.
 
-pub(crate) mod insight;
-mod rounding;
+mod kinds;
+mod loads;
 mod summary;
 
 use std::io::{self, IsTerminal};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use allotment::io::{Batch, write_schedule_csv, write_schedule_json};
-use allotment::risk::RiskModel;
-use allotment::{
-    Budget, CancelFlag, Exact, Heft, Hysteresis, ListHeuristic, Outcome, Progress, Scheduler,
-    Solver, WarmStart, run_late, verify_outcome,
-};
-use anyhow::{Context, Result, anyhow, ensure};
+use allotment::io::{Batch, WarmStart};
+use allotment::{Budget, Progress, Schedule, Solution, SolveOptions, schedulers, solve_batch};
+use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueEnum};
 
 use crate::risk::{Promise, PromiseFlags};
@@ -22,8 +18,6 @@ use crate::{Ending, estimate, files, flags, plot, terminal};
 
 const DEFAULT_SOLVER: &str = "auto";
 const MAX_THREADS: usize = 256;
-/// A move cost is kept to this many parts of a tick, so that all the moves of a batch add up right.
-const TICK_PARTS: u64 = 1_000_000_000;
 /// Some thirty years.
 const MAX_SECONDS: f64 = 1e9;
 
@@ -66,13 +60,13 @@ pub(crate) struct Solve {
     late: Late,
     #[command(flatten)]
     promise: PromiseFlags,
-    /// Past runs, from which jobs without a duration get one
+    /// Past runs, which give jobs without a duration one and show --confidence how run times vary
     #[arg(long, value_name = "FILE")]
     history: Option<PathBuf>,
     /// List every job in the text, however many there are
     #[arg(long)]
     list: bool,
-    /// Draw the schedule
+    /// Draw the schedule: as SVG, or with OUT.html as a page to zoom and search
     #[arg(long, value_name = "OUT.svg", value_parser = flags::side_file())]
     gantt: Option<PathBuf>,
     /// How to write the schedule [default: the extension of --output, or text]
@@ -98,34 +92,21 @@ enum Format {
     Csv,
 }
 
-/// Every scheduler that the program offers.
-pub(crate) fn schedulers(seed: u64) -> impl Iterator<Item = Box<dyn Scheduler>> {
-    let searches: [Box<dyn Scheduler>; 4] = [
-        Box::new(Solver::new().with_seed(seed)),
-        Box::new(Hysteresis::new().with_seed(seed)),
-        Box::new(Exact::new().with_seed(seed)),
-        Box::new(Heft::new()),
-    ];
-    searches.into_iter().chain(ListHeuristic::ALL.iter().map(|&rule| Box::new(rule) as _))
-}
-
 impl Solve {
     pub(crate) fn run(self) -> Result<Ending> {
         self.check()?;
-        let options = self.input.options(&self.file)?;
-        let batch = estimate::read_batch(&self.file, &options, self.history.as_deref())?;
-        let model = self.promise.model(&batch, self.seed);
-        let start = self.read_warm_start(&batch)?;
-        let outcome =
-            terminal::stoppable(|cancel| self.search(&batch, model.as_ref(), start, cancel))
-                .with_context(|| files::name(&self.file))?;
-        verify_outcome(batch.problem(), &outcome).map_err(|violations| {
-            let first = violations.first().map(|it| it.describe(&batch)).unwrap_or_default();
-            anyhow!("the verifier refused the schedule, which is a bug in allotment: {first}")
-        })?;
-        let promise = model.map(|model| Promise::new(&model, &batch, outcome.schedule()));
-        self.write(&batch, &outcome, promise.transpose()?.as_ref())?;
-        plot::save(self.gantt.as_deref(), || plot::gantt(&batch, &outcome))?;
+        let reading = self.input.options(&self.file)?;
+        let (batch, history) = estimate::read_batch(&self.file, &reading, self.history.as_deref())?;
+        let model = self.promise.model(&batch, &history, self.seed);
+        let options = self.options(&batch)?.with_risk_model(model);
+        let solution = terminal::stoppable(|cancel| {
+            let budget = with_progress(self.budget().with_cancel(cancel.clone()), &batch);
+            solve_batch(batch, &options.with_budget(budget))
+        })
+        .with_context(|| files::name(&self.file))?;
+        let (batch, outcome) = (solution.batch(), solution.outcome());
+        self.write(&solution, Promise::of(&solution).as_ref())?;
+        plot::save_gantt(self.gantt.as_deref(), || plot::Gantt::of_plan(batch, outcome))?;
         Ok(if outcome.schedule().unplaced().is_empty() { Ending::Done } else { Ending::Wanting })
     }
 
@@ -143,45 +124,17 @@ impl Solve {
         files::check_outputs(&inputs, &[self.output.as_deref(), self.gantt.as_deref()])
     }
 
-    fn read_warm_start(&self, batch: &Batch) -> Result<Option<WarmStart>> {
-        let Some(path) = &self.warm_start else { return Ok(None) };
-        let text = self.move_cost.as_deref().unwrap_or("0");
-        let move_cost = batch.parse_time(text).context("--move-cost")?;
-        let plan = files::read(path, |input| allotment::io::WarmStart::read(batch, input))?;
-        files::warn_about(path, plan.warnings());
-        let ticks = move_cost * 10_f64.powi(batch.time_scale().decimals() as i32);
-        let parts = (ticks * TICK_PARTS as f64).round().max(f64::from(ticks > 0.0)) as u64;
-        let start = WarmStart::new(plan.schedule());
-        Ok(Some(match parts.is_multiple_of(TICK_PARTS) || parts == u64::MAX {
-            true => start.with_move_cost(ticks.round() as u64),
-            false => start.with_move_cost_ratio(parts, TICK_PARTS),
-        }))
-    }
-
-    fn search(
-        &self,
-        batch: &Batch,
-        model: Option<&RiskModel>,
-        start: Option<WarmStart>,
-        cancel: &CancelFlag,
-    ) -> Result<Outcome> {
-        let problem = batch.problem();
-        let budget = with_progress(self.budget().with_cancel(cancel.clone()), batch);
-        let solver = Solver::new().with_seed(self.seed).with_threads(self.threads);
-        let mut others = schedulers(self.seed).filter(|other| other.name() != solver.name());
-        let other = others.find(|other| other.name() == self.solver);
-        let scheduler = other.as_deref().unwrap_or(&solver);
-        let outcome = match (model, start) {
-            (Some(model), _) => model.plan(problem, scheduler, &budget)?,
-            (None, Some(start)) => solver.solve_from(problem, &start, &budget),
-            (None, None) => scheduler.schedule(problem, &budget)?,
-        };
-        let outcome = rounding::qualified(batch, outcome.with_objective_of(problem), cancel);
-        if self.late == Late::Drop || outcome.schedule().unplaced().is_empty() {
-            return Ok(outcome);
-        }
-        let with_late_jobs = run_late(problem, outcome.schedule());
-        Ok(outcome.with_schedule(with_late_jobs).with_objective_of(problem))
+    fn options(&self, batch: &Batch) -> Result<SolveOptions> {
+        let move_cost = self.move_cost.as_deref().unwrap_or("0");
+        let earlier = self.warm_start.as_deref().map(|path| read_warm_start(path, batch));
+        Ok(SolveOptions::new()
+            .with_scheduler(&self.solver)
+            .with_prover(allotment::ClauseLearning::new())
+            .with_seed(self.seed)
+            .with_threads(self.threads)
+            .with_late_jobs(self.late == Late::Run)
+            .with_move_cost(batch.parse_time(move_cost).context("--move-cost")?)
+            .with_warm_start(earlier.transpose()?))
     }
 
     fn budget(&self) -> Budget {
@@ -190,22 +143,21 @@ impl Solve {
         self.work_limit.into_iter().fold(budget, Budget::with_work)
     }
 
-    fn write(&self, batch: &Batch, outcome: &Outcome, promise: Option<&Promise<'_>>) -> Result<()> {
+    fn write(&self, solution: &Solution, promise: Option<&Promise<'_>>) -> Result<()> {
         let path = self.output.as_deref().filter(|path| !files::is_standard(path));
         let write_as = |path, format| {
             files::write(path, |out| match (format, promise) {
                 (Format::Text, _) => {
                     promise.map_or(Ok(()), |promise| promise.write_lead(out))?;
-                    Ok(summary::write(out, batch, outcome, self.list)?)
+                    Ok(summary::write(out, solution, self.list)?)
                 }
-                (Format::Json, Some(promise)) => promise.write_json(outcome, out),
-                (Format::Json, None) => Ok(write_schedule_json(batch, outcome, out)?),
-                (Format::Csv, _) => Ok(write_schedule_csv(batch, outcome, out)?),
+                (Format::Json, _) => Ok(solution.write_json(out)?),
+                (Format::Csv, _) => Ok(solution.write_csv(out)?),
             })
         };
         let format = self.format.or_else(|| flags::by_extension(path)).unwrap_or(Format::Text);
         if !matches!(format, Format::Text) {
-            files::warn_about(&self.file, rounding::caveat(batch, outcome));
+            files::warn_about(&self.file, solution.rounding_caveat());
         }
         promise.inspect(|promise| promise.warn(!matches!(format, Format::Csv)));
         write_as(path, format)?;
@@ -214,6 +166,12 @@ impl Solve {
         }
         Ok(())
     }
+}
+
+fn read_warm_start(path: &Path, batch: &Batch) -> Result<Schedule> {
+    let plan = files::read(path, |input| WarmStart::read(batch, input))?;
+    files::warn_about(path, plan.warnings());
+    Ok(plan.schedule().clone())
 }
 
 /// Shows the best schedule so far, until the budget is dropped.

@@ -2,35 +2,29 @@
 
 use std::io::{self, Write};
 
+use allotment::analysis::critical_path;
 use allotment::io::{Batch, terminal_safe};
-use allotment::{Labels, MachineId, Objective, Outcome, Placement, Status, StopReason, Ticks};
+use allotment::plot::Kinds;
+use allotment::{Labels, Outcome, Placement, Solution, Status, StopReason};
 
-use super::insight::{self, Usage};
-use super::rounding;
+use super::kinds;
+use super::loads::{FEW_MACHINES, write_loads, write_resources};
 use crate::text::Column::{Left, Right};
 use crate::text::{
-    bar, batch_size, fact, instant, length, percent, percent_at_most, rest, seconds, table,
+    Times, batch_size, fact, instant, length, percent_at_most, rest, seconds, table,
 };
 
 /// Unless all is asked for, a batch's jobs are listed up to this many...
 const SHORT_BATCH: usize = 30;
-/// ...the jobs left out up to this many...
+/// ...and the jobs left out up to this many.
 const FEW_LEFT_OUT: usize = 10;
-/// ...a critical path up to this many...
-const SHORT_PATH: usize = 12;
-/// ...and its machines up to this many, or else this many of the most and of the least loaded.
-const FEW_MACHINES: usize = 64;
-const EXTREME_MACHINES: usize = 8;
 
-pub(super) fn write(
-    out: &mut dyn Write,
-    batch: &Batch,
-    outcome: &Outcome,
-    list: bool,
-) -> io::Result<()> {
+pub(super) fn write(out: &mut dyn Write, solution: &Solution, list: bool) -> io::Result<()> {
+    let (batch, outcome) = (solution.batch(), solution.outcome());
     let lists_jobs = list || batch.problem().job_count() <= SHORT_BATCH;
-    write_facts(out, batch, outcome, list)?;
+    write_facts(out, solution)?;
     if !outcome.schedule().placed().is_empty() {
+        write_path_and_kinds(out, batch, outcome, list)?;
         write_loads(out, batch, outcome, list)?;
         write_resources(out, batch, outcome, list)?;
         if lists_jobs {
@@ -44,14 +38,10 @@ pub(super) fn write(
     Ok(())
 }
 
-fn write_facts(
-    out: &mut dyn Write,
-    batch: &Batch,
-    outcome: &Outcome,
-    list: bool,
-) -> io::Result<()> {
+fn write_facts(out: &mut dyn Write, solution: &Solution) -> io::Result<()> {
+    let (batch, outcome) = (solution.batch(), solution.outcome());
     let (problem, schedule, status) = (batch.problem(), outcome.schedule(), outcome.status());
-    let is_sum = problem.objective() != Objective::Makespan;
+    let is_sum = problem.objective().is_sum();
     let meaning = match status {
         Status::Optimal if is_sum => &format!("no schedule has less {}", problem.objective()),
         Status::Optimal => "no schedule ends earlier",
@@ -94,7 +84,7 @@ fn write_facts(
     if let Some(conflict) = outcome.conflict() {
         fact(out, "conflict", conflict.describe(batch))?;
     }
-    if let Some(caveat) = rounding::caveat(batch, outcome) {
+    if let Some(caveat) = solution.rounding_caveat() {
         fact(out, "rounding", caveat)?;
     }
     let stop = match outcome.stop_reason() {
@@ -103,13 +93,31 @@ fn write_facts(
         limit => format!(", stopped by the {limit}"),
     };
     fact(out, "time", seconds(outcome.elapsed().as_secs_f64()) + &stop)?;
-    let path = insight::critical_path(problem, schedule);
-    let names = Vec::from_iter(path.iter().map(|entry| batch.job_name(entry.job)));
-    if names.is_empty() {
-        return Ok(());
+    Ok(())
+}
+
+fn write_path_and_kinds(
+    out: &mut dyn Write,
+    batch: &Batch,
+    outcome: &Outcome,
+    list: bool,
+) -> io::Result<()> {
+    let (path, kinds) = (critical_path(batch.problem(), outcome.schedule()), Kinds::of(batch));
+    if !path.is_empty() {
+        let jobs = Vec::from_iter(path.iter().map(|it| (it.job, batch.job_name(it.job))));
+        let line = match list {
+            true => Vec::from_iter(jobs.iter().map(|job| job.1)).join(" → "),
+            false => kinds::chain(&jobs, kinds.as_ref()),
+        };
+        writeln!(out, "\ncritical path: {}", terminal_safe(&line))?;
     }
-    let names = abridged(names, if list { usize::MAX } else { SHORT_PATH }).join(" → ");
-    writeln!(out, "\ncritical path: {}", terminal_safe(&names))
+    let Some(kinds) = kinds.filter(|_| batch.problem().job_count() > SHORT_BATCH) else {
+        return Ok(());
+    };
+    let time = |ticks| batch.time_scale().to_f64(ticks);
+    let span = |entry: &Placement| (entry.job, time(entry.start), time(entry.end));
+    let path = Vec::from_iter(path.into_iter().map(span));
+    kinds::write(out, &kinds, Times::of(batch), outcome.schedule().placed().iter().map(span), &path)
 }
 
 /// At most this many names, from both ends, with a count of the others between them.
@@ -126,101 +134,16 @@ fn abridged(names: Vec<&str>, most: usize) -> Vec<String> {
         .collect()
 }
 
-#[derive(Clone, Copy, Default)]
-struct Load {
-    jobs: usize,
-    busy: Ticks,
-    end: Ticks,
-}
-
-fn write_loads(
-    out: &mut dyn Write,
-    batch: &Batch,
-    outcome: &Outcome,
-    list: bool,
-) -> io::Result<()> {
-    let (problem, makespan) = (batch.problem(), outcome.makespan().max(1));
-    let mut loads = vec![Load::default(); problem.machine_count()];
-    for entry in outcome.schedule().placed() {
-        let Load { jobs, busy, end } = &mut loads[entry.machine.index()];
-        (*jobs, *busy, *end) = (*jobs + 1, *busy + (entry.end - entry.start), entry.end.max(*end));
-    }
-    // A machine without a slot limit is as loaded as the resource that it uses most.
-    let mut shares =
-        Vec::from_iter(problem.machines().iter().zip(&loads).map(|(machine, load)| {
-            machine
-                .slot_limit()
-                .map_or(0.0, |slots| load.busy as f64 / (slots as f64 * makespan as f64))
-        }));
-    for usage in insight::usage(problem, insight::spans(outcome.schedule())) {
-        if let Some(id) =
-            usage.machine.filter(|id| problem.machines()[id.index()].slot_limit().is_none())
-        {
-            shares[id.index()] = shares[id.index()].max(usage.share(makespan as f64));
-        }
-    }
-    let share = |machine: MachineId| shares[machine.index()];
-    let row = |machine: MachineId| {
-        let (name, Load { jobs, end, .. }) = (batch.machine_name(machine), loads[machine.index()]);
-        let share = share(machine);
-        vec![name.to_owned(), jobs.to_string(), instant(batch, end), bar(share), percent(share)]
-    };
-    let mut machines: Vec<MachineId> = problem.machine_ids().collect();
-    let rows: Vec<_> = if list || machines.len() <= FEW_MACHINES {
-        machines.into_iter().map(row).collect()
-    } else {
-        machines.sort_by(|&a, &b| share(b).total_cmp(&share(a)));
-        let skipped = machines.drain(EXTREME_MACHINES..machines.len() - EXTREME_MACHINES).len();
-        let mut rows: Vec<_> = machines.into_iter().map(row).collect();
-        rows.insert(EXTREME_MACHINES, vec![format!("({skipped} more)")]);
-        rows
-    };
-    let columns = [Left("machine"), Right("jobs"), Right("ends"), Left("load"), Right("")];
-    table(out, &columns, rows.iter())
-}
-
-fn write_resources(
-    out: &mut dyn Write,
-    batch: &Batch,
-    outcome: &Outcome,
-    list: bool,
-) -> io::Result<()> {
-    let all = insight::usage(batch.problem(), insight::spans(outcome.schedule()));
-    if all.is_empty() {
-        return Ok(());
-    }
-    let row = |usage: &Usage, owner: String| {
-        let (id, share) = (usage.resource, usage.share(outcome.makespan().max(1) as f64));
-        let [peak, capacity] =
-            [usage.peak(), usage.capacity].map(|amount| batch.amount(id, amount));
-        [batch.resource_name(id).to_owned(), owner, peak, capacity, bar(share), percent(share)]
-    };
-    let mut rows = Vec::new();
-    for owners in all.chunk_by(|a, b| a.resource == b.resource) {
-        if list || all.len() <= SHORT_BATCH || owners.len() == 1 {
-            let name =
-                |usage: &Usage| usage.machine.map_or("(shared)", |id| batch.machine_name(id));
-            rows.extend(owners.iter().map(|usage| row(usage, name(usage).to_owned())));
-        } else {
-            rows.extend(
-                Usage::sum(owners).map(|sum| row(&sum, format!("({} machines)", owners.len()))),
-            );
-        }
-    }
-    let columns =
-        [Left("resource"), Left("machine"), Right("peak"), Right("of"), Left("use"), Right("")];
-    table(out, &columns, rows.iter())
-}
-
 fn write_placed(out: &mut dyn Write, batch: &Batch, outcome: &Outcome) -> io::Result<()> {
     let problem = batch.problem();
     let mut placed: Vec<&Placement> = outcome.schedule().placed().iter().collect();
     // A pipeline is read in the order of time.
-    if problem.features().is_empty() {
+    if problem.has_only(allotment::Features::BASIC) {
         placed.sort_unstable_by_key(|it| (it.machine, it.slot, it.start, it.end, it.job));
     } else {
         placed.sort_unstable_by_key(|it| (it.start, it.end, it.job));
     }
+    let instant = instant(batch, outcome.makespan());
     let rows = placed.iter().map(|entry| {
         let mut machine = batch.machine_name(entry.machine).to_owned();
         if problem.machines()[entry.machine.index()].slot_limit().is_some_and(|slots| slots > 1) {
@@ -229,9 +152,9 @@ fn write_placed(out: &mut dyn Write, batch: &Batch, outcome: &Outcome) -> io::Re
         [
             batch.job_name(entry.job).to_owned(),
             machine,
-            instant(batch, entry.start),
-            instant(batch, entry.end),
-            problem.deadline(entry.job).map(|due| instant(batch, due)).unwrap_or_default(),
+            instant(entry.start),
+            instant(entry.end),
+            problem.deadline(entry.job).map(instant).unwrap_or_default(),
             if entry.late { "late" } else { "" }.to_owned(),
         ]
     });

@@ -61,6 +61,43 @@ fn a_quantile_is_promised_in_a_sentence_with_its_unit() {
 }
 
 #[test]
+fn a_failed_request_is_no_fast_answer() {
+    let rows = |good: &str, bad: &str| [good.repeat(9), bad.to_owned()].concat().repeat(60);
+    let jmeter = "timeStamp,elapsed,success\n".to_owned()
+        + &rows("1700000000000,80,true\n", "1700000000000,3,false\n");
+    let k6 = "metric_name,metric_value,status\n".to_owned()
+        + &rows("http_req_duration,80,200\n", "http_req_duration,0,0\n");
+    let refused = "timeStamp,elapsed,success\n1700000000000,3,false\n";
+    let folder =
+        Folder::with(&[("jmeter.csv", &jmeter), ("k6.csv", &k6), ("refused.csv", refused)]);
+    for file in ["jmeter.csv", "k6.csv"] {
+        let text = folder.text(&format!("delay {file} --plot tail.svg"), 0);
+        assert_has(&text, &["No promise for 99% of delays: 60 of 600 requests failed."]);
+        let report = folder.json(&format!("delay {file} --quantile 0.5 --threshold 1s"), 0);
+        for (key, expected) in
+            [("promise", 80.0), ("exceeded", 60.0), ("failed", 60.0), ("mean", 80.0)]
+        {
+            assert_near(&report[key], expected);
+        }
+    }
+    folder.refuses("delay refused.csv", "requests failed");
+}
+
+#[test]
+fn a_request_of_jmeter_counts_once() {
+    let header = "timeStamp,elapsed,label,responseMessage,threadName\n";
+    let requests = "1,40,login,OK,t1\n1,15,login-0,Found,t1\n1,25,login-1,OK,t1\n1,60,cart,OK,t1\n";
+    let transaction =
+        "1,100,buy,\"Number of samples in transaction : 2, number of failing samples : 0\",t1\n";
+    let folder = Folder::with(&[
+        ("both.csv", &[header, requests, transaction].concat()),
+        ("parents.csv", &[header, transaction].concat()),
+    ]);
+    assert_near(&folder.json("delay both.csv", 0)["mean"], 50.0);
+    assert_near(&folder.json("delay parents.csv", 0)["mean"], 100.0);
+}
+
+#[test]
 fn load_test_reports_are_read_by_their_response_times() {
     let k6 = "metric_name,timestamp,metric_value,status\nhttp_reqs,1700000000,1,200\n\
               http_req_duration,1700000000,120.5,200\nhttp_req_waiting,1700000000,80,200\n\

@@ -1,4 +1,5 @@
 use crate::{Folder, assert_has, assert_near};
+use approx::assert_abs_diff_eq;
 
 fn cycles(count: usize) -> String {
     "web\nweb\nbatch\n".repeat(count)
@@ -13,7 +14,7 @@ fn either_model_learns_a_cycle_that_the_baselines_miss() {
         assert_near(&found["accuracy"], 1.0);
         assert_near(&found["baselines"]["majority"]["accuracy"], 2.0 / 3.0);
         assert_near(&found["baselines"]["last_winner"]["accuracy"], 1.0 / 3.0);
-        assert!((found["shares"]["web"].as_f64().unwrap() - 2.0 / 3.0).abs() < 0.01);
+        assert_abs_diff_eq!(found["shares"]["web"].as_f64().unwrap(), 2.0 / 3.0, epsilon = 0.01);
     }
     let text = folder.text("forecast winners --plot shares.svg", 0);
     assert_has(&text, &["next batch, with a chance of", "this model 100.00%"]);

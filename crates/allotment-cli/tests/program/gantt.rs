@@ -26,7 +26,7 @@ fn jobs_absences_deadlines_and_the_bound_are_where_they_belong() {
 
     let svg = folder.read("plan.svg");
     let named = |name: &str| edges(&svg, |_, tooltip| tooltip == name)[0];
-    let (zero, ten) = (named("busy until 1").0, named("y: 6 to 10").1);
+    let (zero, ten) = (named("still busy: 0 to 1").0, named("y: 6 to 10").1);
     let times =
         |(from, to): (f64, f64)| [from, to].map(|x| (10.0 * (x - zero) / (ten - zero)).round());
     assert_eq!(times(named("x: 1 to 3, due 4")), [1.0, 3.0]);
@@ -47,8 +47,8 @@ fn any_size_gives_a_small_picture() {
     let folder = Folder::with(&[]);
     for (jobs, machines, words) in [
         (0, 1, "Makespan 0"),
-        (30_000, 2, " jobs: 0 to "),
-        (3000, 1500, "first 1000 of 1500 slots"),
+        (30_000, 2, "30000 jobs"),
+        (3000, 1500, "first 1000 of 1500 machines"),
     ] {
         let batch =
             folder.text(&format!("generate identical --jobs {jobs} --machines {machines}"), 0);

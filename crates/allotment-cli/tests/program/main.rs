@@ -9,6 +9,8 @@ mod generate;
 #[cfg(unix)]
 mod interruptions;
 mod names;
+#[cfg(unix)]
+mod one_meaning;
 mod pipelines;
 mod released;
 mod risk;
@@ -19,6 +21,7 @@ mod simulate;
 mod solve;
 mod usage;
 
+use approx::assert_abs_diff_eq;
 use std::fs;
 use std::process::Output;
 
@@ -66,7 +69,8 @@ impl Folder {
         assert!(!svg.contains("NaN") && !svg.contains("inf\""), "{svg}");
         let document = roxmltree::Document::parse(&svg).unwrap();
         let texts = document.descendants().filter(|node| node.is_text());
-        Vec::from_iter(texts.filter_map(|node| node.text())).join(" ")
+        Vec::from_iter(texts.filter_map(|node| node.text()).flat_map(str::split_whitespace))
+            .join(" ")
     }
 
     fn command(&self, line: &str) -> std::process::Command {
@@ -112,5 +116,5 @@ fn assert_has(text: &str, parts: &[&str]) {
 
 #[track_caller]
 fn assert_near(value: &Value, expected: f64) {
-    assert!((value.as_f64().unwrap() - expected).abs() < 1e-6, "{value} is not {expected}");
+    assert_abs_diff_eq!(value.as_f64().unwrap(), expected, epsilon = 1e-6);
 }

@@ -84,3 +84,20 @@ fn the_example_pipeline_is_on_time() {
     assert_has(&text, &["18 jobs on 2 machines", "→ publish"]);
     assert_eq!(warnings, "");
 }
+
+#[test]
+fn a_large_plan_is_told_by_kind() {
+    let rows = (0..40).map(|at| format!("download_{at},30.25,\nalign_{at},90,download_{at}\n"));
+    let table = format!("job,seconds,after\n{}", String::from_iter(rows));
+    let folder = Folder::with(&[("jobs.csv", &table)]);
+    let text = folder.text("solve jobs.csv --machines 1", 0);
+    assert_has(
+        &text,
+        &["4810 s (1 h 20 min)", "download 40 30.2 s 25.2% 0", "align 40 1 min 30 s"],
+    );
+    assert!(text.lines().all(|line| line.chars().count() <= 120), "{text}");
+
+    folder.write("run.csv", &table.replace('\n', ",true\n").replacen("true", "command", 1));
+    let text = folder.text("run run.csv --cores 1 --dry-run", 0);
+    assert_has(&text, &["download 40 planned 30.", "align 40 planned 1 min 30 s", "Add --list"]);
+}

@@ -120,9 +120,9 @@ fn without_a_list_the_ids_are_still_the_runners() {
         (suite!("jest", "jest"), "src/db.test.js"),
         (suite!("go", "go"), "TestTotals"),
     ] {
-        let (ids, warnings) = folder.run("shard report.xml --of 1 --index 1", "", 0);
+        let ids = folder.text("shard report.xml --tests-from-reports --of 1 --index 1", 0);
         assert_eq!(ids.lines().filter(|&line| line == id).count(), 1, "{ids}");
-        assert_has(&warnings, &["without --tests"]);
+        folder.refuses("shard report.xml --of 1 --index 1", "would run in no shard");
     }
 }
 

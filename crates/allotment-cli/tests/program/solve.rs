@@ -162,3 +162,27 @@ fn the_check_vouches_only_for_what_is_certified() {
     assert_eq!(folder.json("check jobs.csv shifted --machines 1", 0)["bound_proved"], false);
     assert_has(&folder.text("check jobs.csv shifted --machines 1", 0), &["503 is not proved"]);
 }
+
+#[test]
+fn the_check_names_the_claims_of_the_prover() {
+    // A job shop of three orders and ten machines, too large for branch and bound.
+    let step = |order: usize, step: usize| {
+        let (work, machine) =
+            (5 + (31 * order + 17 * step * step) % 90, (step * [1, 3, 7][order]) % 10);
+        let after = if step > 0 { format!(r#""{order}.{}""#, step - 1) } else { String::new() };
+        format!(
+            r#"{{"name": "{order}.{step}", "work": {work}, "requires": ["{machine}"], "after": [{after}]}}"#
+        )
+    };
+    let jobs = Vec::from_iter((0..30).map(|at| step(at / 10, at % 10))).join(",");
+    let machines =
+        Vec::from_iter((0..10).map(|at| format!(r#"{{"name": "m{at}", "tags": ["{at}"]}}"#)));
+    let shop = format!(r#"{{"machines": [{}], "jobs": [{jobs}]}}"#, machines.join(","));
+    let folder = Folder::with(&[("shop.json", &shop)]);
+    let plan = folder.text("solve shop.json --format json", 0);
+    assert_has(&plan, &[r#""status": "optimal""#, r#""rests_on_prover": true"#]);
+    folder.write("plan", &plan);
+    assert_has(&folder.text("check shop.json plan", 0), &["rests on the prover: no certificate"]);
+    let findings = folder.json("check shop.json plan", 0);
+    assert_eq!([&findings["bound_proved"], &findings["rests_on_prover"]], [false, true]);
+}

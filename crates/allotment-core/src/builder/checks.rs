@@ -1,21 +1,21 @@
-//! What the builder refuses in machines and resources.
+//! What the builder refuses in machines, resources, budgets and set-up times.
 
 use crate::constraints::amount_of;
-use crate::{Machine, MachineId, Problem, ProblemError, Ticks};
+use crate::{JobMode, Machine, MachineId, Problem, ProblemError, Ticks};
 
 pub(super) fn check_machine(
     id: MachineId,
     machine: &Machine,
     lane_count: &mut usize,
 ) -> Result<(), ProblemError> {
-    let (slots, windows) = (machine.slots(), machine.windows());
+    let (slots, windows) = (machine.rows(), machine.windows());
     if slots == 0 {
         return Err(ProblemError::NoSlots { machine: id });
     }
     if let (0, _) | (_, 0) = machine.speed().as_ratio() {
         return Err(ProblemError::BadSpeed { machine: id });
     }
-    let given = machine.busy_entries();
+    let given = machine.busy_times().len();
     if given > slots {
         return Err(ProblemError::TooManyBusyTimes { machine: id, given, slots });
     }
@@ -34,7 +34,7 @@ pub(super) fn check_machine(
         }
         previous_end = until;
     }
-    let busy = (0..given).map(|slot| machine.busy_until(slot));
+    let busy = machine.busy_times().iter().copied();
     let held = machine.holds().iter().map(|hold| hold.until);
     if busy
         .chain(held)
@@ -69,10 +69,42 @@ pub(super) fn check_resources(problem: &Problem) -> Result<(), ProblemError> {
         }
     }
     for job in problem.job_ids() {
-        let mut needed = problem.needs(job).iter().map(|need| need.0);
+        let mut needed = problem.modes(job).flat_map(JobMode::needs).map(|need| need.0);
         if let Some(resource) = needed.find(|id| exists.get(id.index()) != Some(&true)) {
             return Err(ProblemError::UnknownResource { job, resource });
         }
     }
     Ok(())
+}
+
+pub(super) fn check_budgets(problem: &Problem) -> Result<(), ProblemError> {
+    for &(budget, amount) in problem.budgets() {
+        if budget.index() >= Problem::MAX_BUDGETS {
+            return Err(ProblemError::TooManyBudgets);
+        } else if amount > Problem::MAX_AMOUNT {
+            return Err(ProblemError::BudgetOverflow { budget });
+        }
+    }
+    for job in problem.job_ids() {
+        let mut spent = problem.modes(job).flat_map(JobMode::spends).map(|spend| spend.0);
+        if let Some(budget) = spent.find(|&budget| problem.budget(budget).is_none()) {
+            return Err(ProblemError::UnknownBudget { job, budget });
+        }
+    }
+    Ok(())
+}
+
+/// Returns the longest set-up time.
+pub(super) fn check_setups(problem: &Problem) -> Result<Ticks, ProblemError> {
+    let own = problem.machines().iter().filter_map(Machine::setups);
+    let tables = own.chain([problem.default_setups()]);
+    if tables.clone().map(|table| table.entries().len()).sum::<usize>() > Problem::MAX_SETUPS {
+        return Err(ProblemError::TooManySetups);
+    }
+    for (machine, host) in problem.machine_ids().zip(problem.machines()) {
+        if host.slot_limit().is_none() && problem.setups(machine).is_some() {
+            return Err(ProblemError::SetupsWithoutSlots { machine });
+        }
+    }
+    Ok(tables.map(|table| table.longest()).max().unwrap_or(0))
 }

@@ -1,16 +1,17 @@
 //! Validates a problem once, so that solvers need not.
 
 mod checks;
+mod run_times;
 
 use std::collections::BTreeMap;
 
-use self::checks::{check_machine, check_resources};
-use crate::constraints::{Constraints, link_jobs, set_amount};
-use crate::job::{Conditions, Demand};
-use crate::problem::{INELIGIBLE, Stored};
+use self::checks::{check_budgets, check_machine, check_resources, check_setups};
+use crate::constraints::{Constraints, cap_holds, link_jobs, set_amount};
+use crate::job::Conditions;
+use crate::run_time::Stored;
 use crate::{
-    Hold, Job, JobId, Lane, Link, Machine, MachineId, Objective, Problem, ProblemError, ResourceId,
-    Speed, TagId, Ticks,
+    BudgetId, Features, Hold, Job, JobId, Lane, Link, Machine, MachineId, Mode, Objective, Problem,
+    ProblemError, ResourceId, RunTime, Setups, Speed, TagId, Ticks,
 };
 
 /// Collects jobs for a [`Problem`]. [`build`](Self::build) reports the first bad machine or job.
@@ -38,11 +39,7 @@ impl ProblemBuilder {
             lanes.extend(Lane::all_of(MachineId::new(at), machine));
             first_lane.push(lanes.len());
         }
-        let slowest = machines.iter().map(Machine::speed).min_by(|a, b| {
-            let ((a_work, a_ticks), (b_work, b_ticks)) = (a.as_ratio(), b.as_ratio());
-            let product = |x, y| u128::from(x) * u128::from(y);
-            product(a_work, b_ticks).cmp(&product(b_work, a_ticks))
-        });
+        let slowest = machines.iter().map(Machine::speed).min();
         let holds = machines.iter().flat_map(Machine::holds).map(|hold| hold.until);
         let constraints = Constraints {
             has_machine_without_slot_limit: machines.iter().any(|host| host.slot_limit().is_none()),
@@ -50,7 +47,6 @@ impl ProblemBuilder {
         };
         Self {
             slowest: slowest.unwrap_or(Speed::ONE),
-
             serial_time: 0,
             links: Vec::new(),
             tag_sets: BTreeMap::new(),
@@ -69,6 +65,7 @@ impl ProblemBuilder {
                 total_weight: 0,
                 tagged: Vec::new(),
                 constraints,
+                features: Features::default(),
             },
         }
     }
@@ -104,10 +101,24 @@ impl ProblemBuilder {
         self
     }
 
-    /// Makes `job` wait for the end of `predecessor`, and for `transfer` more if the two run on
-    /// different machines. Either job may be added later.
-    pub fn add_link(&mut self, predecessor: JobId, job: JobId, transfer: Ticks) {
-        self.links.push((job, Link { job: predecessor, transfer }));
+    /// Makes `job` wait for the job of the link, as [`Job::after_link`] does. Either may be added
+    /// later.
+    pub fn add_dependency(&mut self, job: JobId, predecessor: Link) {
+        self.links.push((job, predecessor));
+    }
+
+    /// Adds a budget: the jobs that are placed [spend](Job::with_spend) at most this amount of it.
+    #[must_use]
+    pub fn budget(mut self, budget: BudgetId, amount: u64) -> Self {
+        set_amount(&mut self.problem.constraints.budgets, budget, amount);
+        self
+    }
+
+    /// Sets the set-up times of the machines that have [none of their own](Machine::with_setups).
+    #[must_use]
+    pub fn setups(mut self, setups: Setups) -> Self {
+        self.problem.constraints.setups = setups;
+        self
     }
 
     /// Adds a resource that all machines share, such as licences.
@@ -143,12 +154,22 @@ impl ProblemBuilder {
         }
         self.problem.dense.shrink_to_fit();
         check_resources(&self.problem)?;
+        check_budgets(&self.problem)?;
+        let longest_setup = check_setups(&self.problem)?;
+        let Constraints { holds, shared, .. } = &mut self.problem.constraints;
+        cap_holds(holds, shared);
+        self.problem.machines.iter_mut().for_each(Machine::cap_holds);
         let (job_count, links) = (self.problem.job_count(), std::mem::take(&mut self.links));
         link_jobs(&mut self.problem.constraints, job_count, links)?;
         for job in self.problem.job_ids() {
             let transfers = self.problem.predecessors(job).iter().map(|link| link.transfer);
-            self.add_time(job, transfers.max().unwrap_or(0))?;
+            let setups = longest_setup.saturating_mul(self.problem.modes(job).len() as u64);
+            self.add_time(job, transfers.max().unwrap_or(0).saturating_add(setups))?;
+            if self.problem.has_modes(job) {
+                self.store_least_run_time(job)?;
+            }
         }
+        self.problem.features = Features::found_in(&self.problem);
         Ok(self.problem)
     }
 
@@ -161,132 +182,73 @@ impl ProblemBuilder {
         }
     }
 
-    fn store(&mut self, id: JobId, mut job: Job) -> Result<Stored, ProblemError> {
+    fn store(&mut self, id: JobId, job: Job) -> Result<Stored, ProblemError> {
+        let Job { run_time, deadline, weight, conditions } = job;
         if id.index() >= Problem::MAX_JOBS {
             return Err(ProblemError::TooManyJobs);
         }
-        if let Some(conditions) = job.conditions {
-            self.store_conditions(id, *conditions)?;
-            self.drop_untagged(id, &mut job.demand);
-        }
-        let (stored, longest) = match job.demand {
-            Demand::Duration(duration) => (Stored::Duration(duration), duration),
-            Demand::Work(work) => (Stored::Work(work), self.slowest.time_for(work)),
-            Demand::Row(row) => self.store_row(id, &row)?,
-            Demand::Only(options) => self.store_options(id, options)?,
+        let stored = match conditions {
+            Some(conditions) => self.store_conditions(id, run_time, *conditions)?,
+            None => self.store_run_time(id, run_time, &[])?,
         };
-        self.add_time(id, longest)?;
         let problem = &mut self.problem;
-        problem.total_weight = problem.total_weight.saturating_add(job.weight);
+        problem.total_weight = problem.total_weight.saturating_add(weight);
         if problem.total_weight > Problem::MAX_WEIGHT {
             return Err(ProblemError::WeightOverflow { job: id });
         }
-        if job.deadline.is_some() {
-            problem.deadlines.resize(id.index(), None);
-            problem.deadlines.push(job.deadline);
-        }
-        if job.weight != 1 {
-            problem.weights.resize(id.index(), 1);
-            problem.weights.push(job.weight);
-        }
-        Ok(self.restrict_to_tags(id, stored))
+        push_unless(None, &mut problem.deadlines, id, deadline);
+        push_unless(1, &mut problem.weights, id, weight);
+        Ok(stored)
     }
 
-    fn store_conditions(&mut self, job: JobId, given: Conditions) -> Result<(), ProblemError> {
-        let Conditions { release, inputs, after, needs, mut requires } = given;
-        let tables = &mut self.problem.constraints;
-        if release > 0 {
-            tables.releases.resize(job.index(), 0);
-            tables.releases.push(release);
-            self.problem.latest_opening = self.problem.latest_opening.max(release);
+    fn store_conditions(
+        &mut self,
+        job: JobId,
+        run_time: RunTime,
+        given: Conditions,
+    ) -> Result<Stored, ProblemError> {
+        let Conditions {
+            release,
+            fixed_start,
+            inputs,
+            after,
+            needs,
+            requires,
+            spends,
+            modes,
+            family,
+        } = given;
+        let mut own = Mode { run_time, needs, requires, spends };
+        own.requires.sort_unstable();
+        own.requires.dedup();
+        if !modes.is_empty() {
+            self.store_modes(job, modes, &mut own)?;
         }
+        let Problem { constraints: tables, latest_opening, machines, .. } = &mut self.problem;
+        push_unless(0, &mut tables.releases, job, release);
+        push_unless(None, &mut tables.fixed_starts, job, fixed_start);
+        push_unless(None, &mut tables.families, job, family);
+        *latest_opening = release.max(fixed_start.unwrap_or(0)).max(*latest_opening);
         for (machine, arrives) in inputs.into_iter().filter(|input| input.1 > release) {
-            if machine.index() >= self.problem.machines.len() {
+            if machine.index() >= machines.len() {
                 return Err(ProblemError::UnknownMachine { job, machine });
             }
             tables.inputs.push(job, (machine, arrives));
-            self.problem.latest_opening = self.problem.latest_opening.max(arrives);
+            *latest_opening = arrives.max(*latest_opening);
         }
         self.links.extend(after.into_iter().map(|link| (job, link)));
-        needs.into_iter().filter(|need| need.1 > 0).for_each(|need| tables.needs.push(job, need));
-        requires.sort_unstable();
-        requires.dedup();
-        requires.into_iter().for_each(|tag| tables.requires.push(job, tag));
-        Ok(())
+        own.needs.iter().filter(|it| it.1 > 0).for_each(|&need| tables.needs.push(job, need));
+        own.spends.iter().filter(|it| it.1 > 0).for_each(|&spend| tables.spends.push(job, spend));
+        own.requires.iter().for_each(|&tag| tables.requires.push(job, tag));
+        self.store_run_time(job, own.run_time, &own.requires)
     }
+}
 
-    /// Takes the machines that lack a required tag out of a job's list of durations.
-    fn drop_untagged(&self, job: JobId, demand: &mut Demand) {
-        let (machines, tags) = (&self.problem.machines, self.problem.requires(job));
-        let lacks = |at: usize| machines.get(at).is_some_and(|machine| !machine.has_tags(tags));
-        match demand {
-            Demand::Row(row) => {
-                (0..row.len()).filter(|&at| lacks(at)).for_each(|at| row[at] = None)
-            }
-            Demand::Only(options) => options.retain(|option| !lacks(option.0.index())),
-            Demand::Duration(_) | Demand::Work(_) => {}
-        }
-    }
-
-    /// Keeps a job of one number off the machines that lack a required tag, without a row for it.
-    #[inline]
-    fn restrict_to_tags(&mut self, job: JobId, stored: Stored) -> Stored {
-        let tags = self.problem.constraints.requires.of(job);
-        let (size, is_work) = match stored {
-            Stored::Duration(duration) if !tags.is_empty() => (duration, false),
-            Stored::Work(work) if !tags.is_empty() => (work, true),
-            _ => return stored,
-        };
-        let set = *self.tag_sets.entry(tags.to_vec()).or_insert_with(|| {
-            let machines = self.problem.machines.iter().enumerate();
-            let having = machines.filter(|(_, machine)| machine.has_tags(tags));
-            self.problem.tagged.push(having.map(|(at, _)| MachineId::new(at)).collect());
-            self.problem.tagged.len() as u32 - 1
-        });
-        Stored::Tagged { size, is_work, set }
-    }
-
-    fn store_row(
-        &mut self,
-        job: JobId,
-        row: &[Option<Ticks>],
-    ) -> Result<(Stored, Ticks), ProblemError> {
-        let machines = self.problem.machine_count();
-        if row.len() != machines {
-            return Err(ProblemError::WrongRowLength { job, given: row.len(), machines });
-        }
-        // A sparse entry takes the room of two dense ones.
-        if row.iter().flatten().count() * 2 < machines {
-            let options = self.problem.machine_ids().zip(row);
-            let options = options.filter_map(|(machine, &time)| Some((machine, time?))).collect();
-            return self.store_options(job, options);
-        }
-        let longest = row.iter().flatten().copied().max().unwrap_or(0);
-        if row.iter().all(|&time| time == Some(longest)) {
-            return Ok((Stored::Duration(longest), longest));
-        }
-        let start = self.problem.dense.len();
-        self.problem.dense.extend(row.iter().map(|time| time.unwrap_or(INELIGIBLE)));
-        Ok((Stored::Dense { start }, longest))
-    }
-
-    fn store_options(
-        &mut self,
-        job: JobId,
-        mut options: Vec<(MachineId, Ticks)>,
-    ) -> Result<(Stored, Ticks), ProblemError> {
-        options.sort_unstable();
-        if let Some(pair) = options.windows(2).find(|pair| pair[0].0 == pair[1].0) {
-            return Err(ProblemError::RepeatedMachine { job, machine: pair[0].0 });
-        }
-        if let Some(&(machine, _)) = options.last()
-            && machine.index() >= self.problem.machine_count()
-        {
-            return Err(ProblemError::UnknownMachine { job, machine });
-        }
-        let stored =
-            Stored::Sparse { start: self.problem.sparse.len(), count: options.len() as u32 };
-        self.problem.sparse.extend_from_slice(&options);
-        Ok((stored, options.iter().map(|option| option.1).max().unwrap_or(0)))
+/// Adds to a table that ends at the last job which differs from the default.
+#[inline]
+fn push_unless<T: Copy + PartialEq>(default: T, table: &mut Vec<T>, job: JobId, value: T) {
+    if value != default {
+        table.resize(job.index(), default);
+        table.push(value);
     }
 }

@@ -1,8 +1,9 @@
 //! How early each job could run if nothing but its own predecessors were in its way.
 
-use crate::{JobId, MachineId, Problem, Ticks};
+use crate::{JobId, Link, MachineId, Problem, Ticks};
 
-/// Times that no schedule beats. They are `Ticks::MAX` if the job fits in no window.
+/// Times that no schedule beats. They are `Ticks::MAX` if the job fits in no window, or cannot
+/// keep its fixed start.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Earliest {
     /// When its release and its predecessors first let it start on some machine.
@@ -20,6 +21,7 @@ impl Earliest {
         let never = Ticks::MAX;
         let mut best =
             Self { ready: never, start: never, end: never, machine: None, end_elsewhere: never };
+        let fixed = problem.fixed_start(job);
         for (machine, duration) in problem.durations(job) {
             let ready = ready_on(machine);
             let is_beaten =
@@ -29,7 +31,12 @@ impl Earliest {
             }
             best.ready = best.ready.min(ready);
             let host = &problem.machines()[machine.index()];
-            let Some(start) = host.earliest_start(ready, duration) else { continue };
+            let ready = ready.max(host.first_free()).max(fixed.unwrap_or(0));
+            let start = host.first_in_window(ready, duration);
+            let Some(start) = start.filter(|&start| fixed.is_none_or(|fixed| start == fixed))
+            else {
+                continue;
+            };
             best.start = best.start.min(start);
             best.end_elsewhere = best.end_elsewhere.min(best.end.max(start + duration));
             if start + duration < best.end {
@@ -40,10 +47,11 @@ impl Earliest {
     }
 
     /// When its result can be on this machine.
-    fn arrives(&self, machine: MachineId, transfer: Ticks) -> Ticks {
+    fn arrives(&self, machine: MachineId, link: &Link) -> Ticks {
         match self.machine == Some(machine) {
-            true => self.end,
-            false => self.end_elsewhere.min(self.end.saturating_add(transfer)),
+            true => self.end.saturating_add(link.lag),
+            false => (self.end_elsewhere.saturating_add(link.lag))
+                .min(self.end.saturating_add(link.transfer)),
         }
     }
 }
@@ -55,8 +63,7 @@ pub(crate) fn earliest_times(problem: &Problem) -> Vec<Earliest> {
     for job in problem.topological_order() {
         times[job.index()] = Earliest::of(problem, job, |machine| {
             let links = problem.predecessors(job).iter();
-            let arrivals =
-                links.map(|link| times[link.job.index()].arrives(machine, link.transfer));
+            let arrivals = links.map(|link| times[link.job.index()].arrives(machine, link));
             arrivals.fold(problem.release_on(job, machine), Ticks::max)
         });
     }

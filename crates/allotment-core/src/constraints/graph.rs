@@ -1,7 +1,5 @@
 //! Validates the dependencies and stores them in both directions.
 
-use std::cmp::Reverse;
-
 use super::{Constraints, Link};
 use crate::{JobId, Problem, ProblemError};
 
@@ -22,9 +20,16 @@ pub(crate) fn link_jobs(
     {
         return Err(ProblemError::UnknownLinkedJob { job });
     }
-    // Of a repeated link, the longest transfer holds.
-    links.sort_unstable_by_key(|&(job, link)| (job, link.job, Reverse(link.transfer)));
-    links.dedup_by_key(|(job, link)| (*job, link.job));
+    // Of a repeated link, the longest waits hold.
+    links.iter_mut().for_each(|(_, link)| link.transfer = link.transfer.max(link.lag));
+    links.sort_unstable_by_key(|&(job, link)| (job, link.job));
+    links.dedup_by(|(job, link), (kept_job, kept)| {
+        let is_repeated = (*job, link.job) == (*kept_job, kept.job);
+        if is_repeated {
+            (kept.transfer, kept.lag) = (kept.transfer.max(link.transfer), kept.lag.max(link.lag));
+        }
+        is_repeated
+    });
     links.iter().for_each(|&(job, link)| constraints.predecessors.push(job, link));
     links.sort_unstable_by_key(|&(job, link)| (link.job, job));
     for (job, link) in links {

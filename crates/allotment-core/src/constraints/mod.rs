@@ -6,8 +6,11 @@ mod graph;
 pub(crate) use chains::{Earliest, earliest_times};
 pub(crate) use graph::link_jobs;
 
+use crate::modes::StoredMode;
 use crate::per_job::PerJob;
-use crate::{Feature, JobId, MachineId, Objective, Problem, ResourceId, TagId, Ticks};
+use crate::{
+    BudgetId, FamilyId, JobId, MachineId, Objective, Problem, ResourceId, Setups, TagId, Ticks,
+};
 
 /// One end of a dependency, as seen from the other.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,8 +18,36 @@ use crate::{Feature, JobId, MachineId, Objective, Problem, ResourceId, TagId, Ti
 pub struct Link {
     /// The other job.
     pub job: JobId,
-    /// The wait between the two, if they run on different machines.
+    /// The wait between the two, if they run on different machines. In a problem it is at least
+    /// the lag.
     pub transfer: Ticks,
+    /// The wait between the two, wherever they run.
+    pub lag: Ticks,
+}
+
+impl Link {
+    /// A link to this job, without a wait.
+    pub fn new(job: JobId) -> Self {
+        Self { job, transfer: 0, lag: 0 }
+    }
+
+    /// Sets the transfer.
+    #[must_use]
+    pub fn with_transfer(self, transfer: Ticks) -> Self {
+        Self { transfer, ..self }
+    }
+
+    /// Sets the lag.
+    #[must_use]
+    pub fn with_lag(self, lag: Ticks) -> Self {
+        Self { lag, ..self }
+    }
+
+    /// The least time from the first job's end to the second one's start, for a link of a problem.
+    #[inline(always)]
+    pub fn wait(&self, on_same_machine: bool) -> Ticks {
+        if on_same_machine { self.lag } else { self.transfer }
+    }
 }
 
 /// An amount of a resource that earlier work still holds.
@@ -37,6 +68,9 @@ pub(crate) struct Constraints {
     pub(crate) objective: Objective,
     /// It ends at the last job that has a release.
     pub(crate) releases: Vec<Ticks>,
+    /// These two end at the last job that has one, too.
+    pub(crate) fixed_starts: Vec<Option<Ticks>>,
+    pub(crate) families: Vec<Option<FamilyId>>,
     pub(crate) inputs: PerJob<(MachineId, Ticks)>,
     pub(crate) predecessors: PerJob<Link>,
     pub(crate) successors: PerJob<Link>,
@@ -44,52 +78,43 @@ pub(crate) struct Constraints {
     pub(crate) order: Vec<JobId>,
     pub(crate) needs: PerJob<(ResourceId, u64)>,
     pub(crate) requires: PerJob<TagId>,
+    pub(crate) spends: PerJob<(BudgetId, u64)>,
+    pub(crate) modes: PerJob<StoredMode>,
+    pub(crate) budgets: Vec<(BudgetId, u64)>,
+    pub(crate) setups: Setups,
     /// By resource.
     pub(crate) shared: Vec<(ResourceId, u64)>,
     pub(crate) holds: Vec<Hold>,
     pub(crate) has_machine_without_slot_limit: bool,
 }
 
-/// The amount in a list that is sorted by resource.
-pub(crate) fn amount_of(amounts: &[(ResourceId, u64)], resource: ResourceId) -> Option<u64> {
-    amounts.binary_search_by_key(&resource, |pair| pair.0).ok().map(|at| amounts[at].1)
+/// The amount in a list that is sorted by key.
+pub(crate) fn amount_of<K: Copy + Ord>(amounts: &[(K, u64)], key: K) -> Option<u64> {
+    amounts.binary_search_by_key(&key, |pair| pair.0).ok().map(|at| amounts[at].1)
 }
 
-/// Sets the amount in a list that is sorted by resource.
-pub(crate) fn set_amount(amounts: &mut Vec<(ResourceId, u64)>, resource: ResourceId, amount: u64) {
-    match amounts.binary_search_by_key(&resource, |pair| pair.0) {
+/// Sets the amount in a list that is sorted by key.
+pub(crate) fn set_amount<K: Copy + Ord>(amounts: &mut Vec<(K, u64)>, key: K, amount: u64) {
+    match amounts.binary_search_by_key(&key, |pair| pair.0) {
         Ok(at) => amounts[at].1 = amount,
-        Err(at) => amounts.insert(at, (resource, amount)),
+        Err(at) => amounts.insert(at, (key, amount)),
+    }
+}
+
+/// Earlier work may hold more than there is. Dropping the excess from what ends first leaves the
+/// same amount free at every time.
+pub(crate) fn cap_holds(holds: &mut [Hold], capacities: &[(ResourceId, u64)]) {
+    holds.sort_by_key(|hold| (hold.resource, std::cmp::Reverse(hold.until)));
+    for holds in holds.chunk_by_mut(|a, b| a.resource == b.resource) {
+        let mut left = amount_of(capacities, holds[0].resource).unwrap_or(0);
+        for hold in holds {
+            hold.amount = hold.amount.min(left);
+            left -= hold.amount;
+        }
     }
 }
 
 impl Problem {
-    /// What the problem has beyond independent jobs, deadlines and the makespan.
-    pub fn features(&self) -> Vec<Feature> {
-        // No `..`, so that a new table cannot be forgotten here.
-        let Constraints {
-            objective,
-            releases,
-            inputs,
-            predecessors,
-            needs,
-            has_machine_without_slot_limit,
-            successors: _,
-            order: _,
-            requires: _,
-            shared: _,
-            holds: _,
-        } = &self.constraints;
-        let present = [
-            (Feature::Releases, !releases.is_empty() || !inputs.all().is_empty()),
-            (Feature::Dependencies, !predecessors.all().is_empty()),
-            (Feature::Resources, !needs.all().is_empty() || *has_machine_without_slot_limit),
-            (Feature::Response, *objective == Objective::Response),
-            (Feature::Tardiness, *objective == Objective::Tardiness),
-        ];
-        present.into_iter().filter_map(|(feature, has)| has.then_some(feature)).collect()
-    }
-
     /// What to minimise.
     #[inline]
     pub fn objective(&self) -> Objective {
@@ -99,7 +124,7 @@ impl Problem {
     /// The job's deadline, unless the objective is tardiness, which allows late jobs.
     #[inline]
     pub fn hard_deadline(&self, job: JobId) -> Option<Ticks> {
-        self.deadline(job).filter(|_| self.objective() != Objective::Tardiness)
+        self.deadline(job).filter(|_| !self.objective().allows_late_jobs())
     }
 
     /// The job's earliest start.
@@ -113,6 +138,12 @@ impl Problem {
     #[inline]
     pub fn inputs(&self, job: JobId) -> &[(MachineId, Ticks)] {
         self.constraints.inputs.of(job)
+    }
+
+    /// The only time at which the job may start.
+    #[inline]
+    pub fn fixed_start(&self, job: JobId) -> Option<Ticks> {
+        self.constraints.fixed_starts.get(job.index()).copied().flatten()
     }
 
     /// The job's earliest start on this machine, by its release and its inputs.
@@ -162,7 +193,7 @@ impl Problem {
         amount_of(&self.constraints.shared, resource)
     }
 
-    /// What earlier work still holds of the shared resources.
+    /// What earlier work still holds of the shared resources, up to their capacities.
     pub fn shared_holds(&self) -> &[Hold] {
         &self.constraints.holds
     }
@@ -174,9 +205,17 @@ impl Problem {
         self.shared_capacity(resource).or_else(own).unwrap_or(0)
     }
 
-    /// Whether the machine has all that the job needs when nothing else runs.
+    /// Whether the machine has all that the job needs in some mode, when nothing else runs.
     #[inline]
     pub fn meets_needs(&self, job: JobId, machine: MachineId) -> bool {
-        self.needs(job).iter().all(|&(resource, need)| need <= self.capacity(machine, resource))
+        match self.has_modes(job) {
+            true => {
+                self.modes(job).any(|it| it.meets_needs(machine) && it.duration(machine).is_some())
+            }
+            false => self
+                .needs(job)
+                .iter()
+                .all(|&(resource, need)| need <= self.capacity(machine, resource)),
+        }
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::constraints::{Earliest, amount_of, earliest_times};
 use crate::{
-    Claim, JobId, MachineId, Objective, Placement, Problem, ResourcePrice, Schedule, Ticks,
+    Claim, JobId, JobMode, MachineId, Objective, Placement, Problem, ResourcePrice, Schedule, Ticks,
 };
 
 /// Whether the claim follows from each job's earliest end.
@@ -49,9 +49,9 @@ pub(super) fn energy_proves(
         supply = supply.checked_add(offered.checked_mul(price.per_tick.into())?)?;
         by_owner.entry(price.machine).or_default().push(price);
     }
-    let rate = |job, owner| {
+    let rate = |mode: JobMode, owner| {
         let paid = by_owner.get(&owner).into_iter().flatten().map(|price| {
-            let need = |resource| amount_of(problem.needs(job), resource);
+            let need = |resource| amount_of(mode.needs(), resource);
             u128::from(price.resource.map_or(Some(1), need).unwrap_or(0))
                 * u128::from(price.per_tick)
         });
@@ -60,14 +60,16 @@ pub(super) fn energy_proves(
     let (earliest, latest) = (earliest_times(problem), latest_ends(problem, horizon));
     let least_cost = |job: JobId| {
         let (Earliest { start, .. }, due) = (earliest[job.index()], latest[job.index()]);
-        let costs = options(problem, job).filter_map(|(machine, duration)| {
-            let latest_start = due.checked_sub(duration).filter(|&latest| latest >= start)?;
+        let fixed = problem.fixed_start(job).unwrap_or(due);
+        let costs = options(problem, job).filter_map(|(mode, machine, duration)| {
+            let latest_start =
+                Some(due.checked_sub(duration)?.min(fixed)).filter(|&it| it >= start)?;
             let inside = (duration.min(until.saturating_sub(from)))
                 .min((start + duration).saturating_sub(from))
                 .min(until.saturating_sub(latest_start));
             Some(
-                rate(job, Some(machine))
-                    .saturating_add(rate(job, None))
+                rate(mode, Some(machine))
+                    .saturating_add(rate(mode, None))
                     .saturating_mul(inside.into()),
             )
         });
@@ -76,8 +78,10 @@ pub(super) fn energy_proves(
     Some(problem.job_ids().map(least_cost).fold(0, u128::saturating_add) > supply)
 }
 
-fn options(problem: &Problem, job: JobId) -> impl Iterator<Item = (MachineId, Ticks)> {
-    problem.durations(job).filter(move |&(machine, _)| problem.meets_needs(job, machine))
+fn options(problem: &Problem, job: JobId) -> impl Iterator<Item = (JobMode<'_>, MachineId, Ticks)> {
+    problem
+        .modes(job)
+        .flat_map(|mode| mode.options().map(move |(machine, time)| (mode, machine, time)))
 }
 
 /// By job, the latest end that lets it and its successors meet the horizon and their deadlines.
@@ -85,11 +89,13 @@ fn latest_ends(problem: &Problem, horizon: Ticks) -> Vec<Ticks> {
     let mut latest = vec![horizon; problem.job_count()];
     for job in problem.topological_order().rev() {
         let due = latest[job.index()].min(problem.hard_deadline(job).unwrap_or(horizon));
-        let shortest = options(problem, job).map(|option| option.1).min().unwrap_or(0);
+        let shortest = options(problem, job).map(|option| option.2).min().unwrap_or(0);
+        let latest_start =
+            due.saturating_sub(shortest).min(problem.fixed_start(job).unwrap_or(due));
         latest[job.index()] = due;
         for link in problem.predecessors(job) {
             let before = &mut latest[link.job.index()];
-            *before = due.saturating_sub(shortest).min(*before);
+            *before = latest_start.saturating_sub(link.lag).min(*before);
         }
     }
     latest

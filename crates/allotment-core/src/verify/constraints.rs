@@ -1,8 +1,12 @@
-//! Checks releases, tags, dependencies and resources.
+//! Checks releases, fixed starts, dependencies, set-ups, resources and budgets.
+
+use std::collections::BTreeMap;
 
 use super::Violation;
 use crate::constraints::Constraints;
-use crate::{JobId, MachineId, Placement, Problem, ResourceId, Schedule, Ticks};
+use crate::{
+    Changeover, Feature, JobId, JobMode, MachineId, Placement, Problem, ResourceId, Schedule, Ticks,
+};
 
 /// `placed` holds the schedule's entries for the jobs that the problem has.
 pub(super) fn check_constraints(
@@ -16,7 +20,13 @@ pub(super) fn check_constraints(
         releases,
         inputs,
         predecessors,
-        needs,
+        fixed_starts,
+        budgets,
+        needs: _,
+        spends: _,
+        modes: _,
+        families: _,
+        setups: _,
         shared: _,
         holds: _,
         requires: _,
@@ -34,8 +44,42 @@ pub(super) fn check_constraints(
     if !predecessors.all().is_empty() {
         placed.iter().for_each(|entry| check_order(problem, schedule, entry, found));
     }
-    if !needs.all().is_empty() {
+    if !fixed_starts.is_empty() {
+        for &&Placement { job, start, .. } in placed {
+            let missed = problem.fixed_start(job).filter(|&fixed| fixed != start);
+            found.extend(missed.map(|fixed_start| Violation::NotAtFixedStart { job, fixed_start }));
+        }
+    }
+    if problem.has(Feature::Setups) {
+        check_setups(problem, schedule, found);
+    }
+    if problem.has(Feature::Resources) {
         check_resources(problem, placed, found);
+    }
+    if !budgets.is_empty() {
+        check_budgets(problem, placed, found);
+    }
+}
+
+fn check_setups(problem: &Problem, schedule: &Schedule, found: &mut Vec<Violation>) {
+    for Changeover { job, before, from, time } in schedule.changeovers(problem) {
+        let ready = from.saturating_add(time);
+        if schedule.placement(job).is_some_and(|entry| entry.start < ready) {
+            found.push(Violation::NoTimeForSetup { job, before, ready });
+        }
+    }
+}
+
+fn check_budgets(problem: &Problem, placed: &[&Placement], found: &mut Vec<Violation>) {
+    let mut totals = BTreeMap::<_, u64>::new();
+    let modes = placed.iter().filter_map(|entry| problem.mode(entry.job, entry.mode));
+    for &(budget, amount) in modes.flat_map(JobMode::spends) {
+        let total = totals.entry(budget).or_default();
+        *total = total.saturating_add(amount);
+    }
+    for (budget, spent) in totals {
+        let limit = problem.budget(budget).unwrap_or(0);
+        found.extend((spent > limit).then_some(Violation::OverBudget { budget, spent, limit }));
     }
 }
 
@@ -53,7 +97,7 @@ fn check_order(
             continue;
         };
         let transfer = if before.machine == entry.machine { 0 } else { link.transfer };
-        let ready = before.end.saturating_add(transfer);
+        let ready = before.end.saturating_add(transfer.max(link.lag));
         if entry.start < ready {
             found.push(Violation::BeforePredecessor { job, predecessor, ready });
         }
@@ -85,8 +129,8 @@ fn check_resources(problem: &Problem, placed: &[&Placement], found: &mut Vec<Vio
     for (owner, holds) in own.chain([(None, problem.shared_holds())]) {
         holds.iter().for_each(|held| hold(owner, held.resource, held.amount, None, 0, held.until));
     }
-    for &&Placement { job, machine, start, end, .. } in placed {
-        for &(resource, need) in problem.needs(job) {
+    for &&Placement { job, machine, start, end, mode, .. } in placed {
+        for &(resource, need) in problem.mode(job, mode).map_or(&[][..], JobMode::needs) {
             if need > problem.capacity(machine, resource) {
                 found.push(Violation::NeedsTooMuch { job, machine, resource });
             } else {

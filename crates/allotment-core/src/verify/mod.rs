@@ -10,7 +10,7 @@ pub use placements::verify;
 pub use proofs::verify_certificate;
 pub use violation::{Violation, Violations};
 
-use crate::{Objective, Outcome, Problem, Status};
+use crate::{Outcome, Problem, Status};
 
 /// Checks an outcome: its schedule, its certificates, and that no proof contradicts the schedule.
 ///
@@ -31,13 +31,12 @@ pub fn verify_outcome(problem: &Problem, outcome: &Outcome) -> Result<(), Violat
     let value = objective.value(problem, schedule);
     if outcome.objective() != objective {
         // A scheduler that knows only the makespan is wrong only if it claims the optimum.
-        let is_claimed =
-            outcome.status() == Status::Optimal || outcome.objective() != Objective::Makespan;
+        let is_claimed = outcome.status() == Status::Optimal || outcome.objective().is_sum();
         found.extend(is_claimed.then_some(Violation::WrongObjective { objective }));
     } else if outcome.objective_value().is_some_and(|stated| stated != value) {
         found.push(Violation::WrongObjective { objective });
     } else if let Some(bound) = outcome.objective_bound().filter(|&bound| bound > value)
-        && objective != Objective::Makespan
+        && objective.is_sum()
     {
         found.push(Violation::BoundAboveObjective { bound, value });
     }

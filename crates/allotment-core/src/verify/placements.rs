@@ -48,11 +48,14 @@ fn check_each_job_once(problem: &Problem, schedule: &Schedule, found: &mut Vec<V
 }
 
 fn check_placement(problem: &Problem, entry: &Placement, found: &mut Vec<Violation>) {
-    let Placement { job, machine, slot, start, end, late } = *entry;
+    let Placement { job, machine, slot, start, end, late, mode } = *entry;
     let Some(host) = problem.machines().get(machine.index()) else {
         return found.push(Violation::UnknownMachine { job, machine });
     };
-    match problem.duration(job, machine) {
+    let Some(way) = problem.mode(job, mode) else {
+        return found.push(Violation::UnknownMode { job, mode });
+    };
+    match way.duration(machine) {
         None => found.push(Violation::Ineligible { job, machine }),
         Some(needed) if end.checked_sub(start) != Some(needed) => {
             found.push(Violation::WrongDuration { job, start, end, needed });

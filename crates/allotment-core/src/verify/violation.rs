@@ -3,7 +3,9 @@
 use std::fmt;
 use std::ops::Deref;
 
-use crate::{Claim, JobId, Labels, MachineId, Numbered, Objective, ResourceId, Ticks};
+use crate::{
+    BudgetId, Claim, JobId, Labels, MachineId, ModeId, Numbered, Objective, ResourceId, Ticks,
+};
 
 /// One broken rule.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -64,7 +66,7 @@ pub enum Violation {
     /// A job runs although one that it waits for does not.
     #[non_exhaustive]
     PredecessorLeftOut { job: JobId, predecessor: JobId },
-    /// A job starts before a predecessor has ended and any transfer is over.
+    /// A job starts before a predecessor has ended and any transfer or lag is over.
     #[non_exhaustive]
     BeforePredecessor { job: JobId, predecessor: JobId, ready: Ticks },
     /// A job needs more of a resource than its machine can ever give.
@@ -80,6 +82,18 @@ pub enum Violation {
     /// A complete schedule has a response or a tardiness below the bound.
     #[non_exhaustive]
     BoundAboveObjective { bound: u128, value: u128 },
+    /// A job runs in a mode that it lacks.
+    #[non_exhaustive]
+    UnknownMode { job: JobId, mode: ModeId },
+    /// A job does not start at its fixed start.
+    #[non_exhaustive]
+    NotAtFixedStart { job: JobId, fixed_start: Ticks },
+    /// A job starts before its slot is set up for it. `before` is the slot's last job, if any.
+    #[non_exhaustive]
+    NoTimeForSetup { job: JobId, before: Option<JobId>, ready: Ticks },
+    /// The placed jobs spend more than a budget.
+    #[non_exhaustive]
+    OverBudget { budget: BudgetId, spent: u64, limit: u64 },
 }
 
 impl Violation {
@@ -173,6 +187,24 @@ impl Violation {
                 let (bound, value) = (labels.weighted_time(bound), labels.weighted_time(value));
                 format!("the objective bound {bound} is above the objective's value, {value}")
             }
+            Self::UnknownMode { job, mode } => {
+                format!("{} runs in mode {}, which it lacks", name(job), mode.index())
+            }
+            Self::NotAtFixedStart { job, fixed_start } => {
+                format!("{} does not start at its fixed start, {}", name(job), time(fixed_start))
+            }
+            Self::NoTimeForSetup { job, before, ready } => format!(
+                "{} starts too soon: its set-up{} lasts until {}",
+                name(job),
+                before.map_or(String::new(), |before| format!(" after {}", name(before))),
+                time(ready)
+            ),
+            Self::OverBudget { budget, spent, limit } => format!(
+                "the jobs spend {} of {}, which is {}",
+                labels.spending(budget, spent),
+                labels.budget(budget),
+                labels.spending(budget, limit)
+            ),
         }
     }
 }

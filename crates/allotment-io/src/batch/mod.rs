@@ -1,49 +1,37 @@
 //! A problem with the names and the unit of its file.
 
-mod build;
+mod catalog;
 mod clock;
 mod cluster;
-mod cluster_table;
-mod column;
-mod csv;
 mod details;
 mod draft;
-mod entries;
-mod etc;
-mod header;
-mod json;
-mod junit;
+mod format;
+mod formats;
 mod labels;
-mod links;
-mod mentions;
 mod options;
-mod psplib;
 mod read;
-mod resources;
-mod roles;
 mod rounding;
-mod scaling;
-mod shop;
+mod table;
 mod units;
-mod workflow;
 mod write;
 
-use allotment_core::{JobId, MachineId, Problem, ResourceId, TagId};
+use allotment_core::{JobId, MachineId, Problem};
 
-use crate::decimal::{MAX_PLACES, Scale};
 use crate::error::Result;
 use crate::limits::{self, MAX_JOBS, MAX_MACHINES};
-use crate::names::Names;
 use crate::table::Unit;
+use crate::values::decimal::{Decimal, MAX_PLACES, Scale};
+use crate::values::names::Names;
 
+use catalog::Catalog;
 pub use clock::Start;
 pub use cluster::Cluster;
 pub use details::Command;
 use details::Details;
-pub use options::{Estimate, InputFormat, ReadOptions};
-use resources::Catalog;
+pub(crate) use draft::scaling::QUOTIENT_PLACES;
+pub use format::InputFormat;
+pub use options::ReadOptions;
 use rounding::Rounding;
-pub(crate) use scaling::QUOTIENT_PLACES;
 
 /// The resources that tables and options have names for.
 const CORES: &str = "cores";
@@ -56,9 +44,11 @@ const MEMORY: &str = "memory";
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Batch {
     problem: Problem,
-    legend: Legend,
+    labels: NamesAndScales,
     /// By job; empty if no job has any.
     details: Vec<Option<Box<Details>>>,
+    /// By machine; empty if none has one.
+    prices: Vec<Option<Decimal>>,
     /// The scale of the jobs that are given as work.
     work: Scale,
     rounding: Rounding,
@@ -77,7 +67,7 @@ struct Origin {
 
 /// The names and units, which errors need before there is a problem.
 #[derive(Clone, Debug, PartialEq, Eq)]
-struct Legend {
+struct NamesAndScales {
     jobs: Names,
     machines: Names,
     catalog: Catalog,
@@ -86,8 +76,9 @@ struct Legend {
 }
 
 impl Batch {
-    /// Names the jobs `j0`, `j1`... and the machines `m0`, `m1`...; likewise resources `r0` and tags
-    /// `t0`. Times are written with this many decimals: with 2, 150 ticks are `1.5`.
+    /// Names the jobs `j0`, `j1`... and the machines `m0`, `m1`...; likewise resources `r0`, tags
+    /// `t0`, families `f0` and budgets `b0`.
+    /// Times are written with this many decimals: with 2, 150 ticks are `1.5`.
     ///
     /// # Errors
     /// If there are more than 18 decimals, or more jobs or machines than a file may have.
@@ -99,9 +90,9 @@ impl Batch {
         let jobs = Names::numbered('j', problem.job_count());
         let machines = Names::numbered('m', problem.machine_count());
         let catalog = Catalog::numbered(&problem)?;
-        let legend = Legend { jobs, machines, catalog, time, weight: Scale::default() };
-        let (details, rounding, origin, warnings) = Default::default();
-        Ok(Self { problem, legend, details, work: time, rounding, origin, warnings })
+        let labels = NamesAndScales { jobs, machines, catalog, time, weight: Scale::default() };
+        let (details, prices, rounding, origin, warnings) = Default::default();
+        Ok(Self { problem, labels, details, prices, work: time, rounding, origin, warnings })
     }
 
     /// The problem, for a scheduler.
@@ -112,47 +103,27 @@ impl Batch {
     /// The job's name as the file has it; empty for an id of another problem. Pass it through
     /// [`terminal_safe`](crate::terminal_safe) before printing it.
     pub fn job_name(&self, job: JobId) -> &str {
-        self.legend.jobs.get(job.index())
+        self.labels.jobs.get(job.index())
     }
 
     /// The machine's name as the file has it; empty for an id of another problem.
     pub fn machine_name(&self, machine: MachineId) -> &str {
-        self.legend.machines.get(machine.index())
+        self.labels.machines.get(machine.index())
     }
 
     /// The job of this name.
     pub fn job_id(&self, name: &str) -> Option<JobId> {
-        self.legend.jobs.position(name).map(JobId::new)
+        self.labels.jobs.position(name).map(JobId::new)
     }
 
     /// The machine of this name.
     pub fn machine_id(&self, name: &str) -> Option<MachineId> {
-        self.legend.machines.position(name).map(MachineId::new)
+        self.labels.machines.position(name).map(MachineId::new)
     }
 
-    /// The resource's name as the file has it; empty for an id of another problem.
-    pub fn resource_name(&self, resource: ResourceId) -> &str {
-        self.legend.catalog.resources.get(resource.index())
-    }
-
-    /// The resource of this name.
-    pub fn resource_id(&self, name: &str) -> Option<ResourceId> {
-        self.legend.catalog.resources.position(name).map(ResourceId::new)
-    }
-
-    /// How the problem's amounts of this resource map to the file's.
-    pub fn resource_scale(&self, resource: ResourceId) -> Scale {
-        self.legend.catalog.scale(resource)
-    }
-
-    /// The tag's name as the file has it; empty for an id of another problem.
-    pub fn tag_name(&self, tag: TagId) -> &str {
-        self.legend.catalog.tags.get(tag.index())
-    }
-
-    /// The tag of this name.
-    pub fn tag_id(&self, name: &str) -> Option<TagId> {
-        self.legend.catalog.tags.position(name).map(TagId::new)
+    /// What an hour of the machine costs, if the file says so.
+    pub fn price(&self, machine: MachineId) -> Option<f64> {
+        self.prices.get(machine.index()).copied().flatten().map(Decimal::to_f64)
     }
 
     /// Whether the machines are the columns of a table.
@@ -167,12 +138,12 @@ impl Batch {
 
     /// How ticks map to the file's unit of time.
     pub fn time_scale(&self) -> Scale {
-        self.legend.time
+        self.labels.time
     }
 
     /// How the problem's weights map to the file's.
     pub fn weight_scale(&self) -> Scale {
-        self.legend.weight
+        self.labels.weight
     }
 
     /// What the reader assumed, rounded or passed over. Show these to the user.

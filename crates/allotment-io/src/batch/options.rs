@@ -1,51 +1,23 @@
 //! What a batch's file may leave unsaid.
 
-use std::path::Path;
+use std::fmt;
+use std::sync::Arc;
 
 use allotment_core::Objective;
 
-use super::{Cluster, Start};
-use crate::decimal::Decimal;
+use super::{Cluster, InputFormat, Start};
 use crate::error::{Error, Result};
+use crate::values::decimal::Decimal;
 
-/// Supplies the run time of a job whose file gives none. It gets the job's kind (or else its name)
-/// and size, and a machine's name and speed. It returns the mean in seconds on that machine and the
-/// coefficient of variation, or `None` if it cannot tell.
-pub type Estimate<'a> = dyn Fn(&str, Option<f64>, &str, f64) -> Option<(f64, f64)> + 'a;
+type EstimateFn = dyn Fn(&str, Option<f64>, &str, f64) -> Option<(f64, f64)> + Send + Sync;
 
-/// A format in which a batch can be read.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum InputFormat {
-    /// Problem JSON.
-    Json,
-    /// A table with a row for each job.
-    Csv,
-    /// An ETC matrix.
-    Etc,
-    /// A JUnit report.
-    Junit,
-    /// A workflow in WfFormat 1.5.
-    WfFormat,
-    /// A flexible job shop, as in `.fjs` files.
-    FlexibleJobShop,
-    /// A job shop, as in `.jsp` files.
-    JobShop,
-    /// A single-mode project of PSPLIB, as in `.sm` files.
-    Psplib,
-}
+/// What [`ReadOptions::with_estimate`] was given.
+#[derive(Clone)]
+pub(super) struct RunTimeSource(pub(super) Arc<EstimateFn>);
 
-impl InputFormat {
-    /// The format that goes by this file's extension: `.fjs`, `.jsp` or `.sm`, perhaps before `.gz`.
-    /// The other formats are told by their content.
-    pub fn of_path(path: impl AsRef<Path>) -> Option<Self> {
-        let name = path.as_ref().file_name()?.to_string_lossy().to_ascii_lowercase();
-        match name.trim_end_matches(".gz").rsplit_once('.')?.1 {
-            "fjs" => Some(Self::FlexibleJobShop),
-            "jsp" => Some(Self::JobShop),
-            "sm" => Some(Self::Psplib),
-            _ => None,
-        }
+impl fmt::Debug for RunTimeSource {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("RunTimeSource")
     }
 }
 
@@ -61,6 +33,28 @@ pub struct ReadOptions {
     pub(super) format: Option<InputFormat>,
     pub(super) bandwidth: Option<u64>,
     pub(super) start: Option<Start>,
+    pub(super) default_start: Option<Start>,
+    pub(super) machine_columns: Vec<String>,
+    pub(super) ignored_columns: Vec<String>,
+    pub(super) sheet: Option<String>,
+    pub(super) estimate: Option<RunTimeSource>,
+    pub(super) names: OptionNames,
+}
+
+/// Spells the name of an option for a message.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct OptionNames(fn(&str) -> String);
+
+impl Default for OptionNames {
+    fn default() -> Self {
+        Self(|name| format!("the option `{name}`"))
+    }
+}
+
+impl OptionNames {
+    pub(super) fn of(self, name: &str) -> String {
+        self.0(name)
+    }
 }
 
 impl ReadOptions {
@@ -125,6 +119,54 @@ impl ReadOptions {
         Self { start: start.into(), ..self }
     }
 
+    /// Sets the start to use if there is no other, and a table has a time that can only be a clock
+    /// time, such as `06:00`.
+    #[must_use]
+    pub fn with_default_start(self, start: impl Into<Option<Start>>) -> Self {
+        Self { default_start: start.into(), ..self }
+    }
+
+    /// Names the columns of a table that hold the durations on a machine. No other column does then.
+    #[must_use]
+    pub fn with_machine_columns(self, names: impl IntoIterator<Item: Into<String>>) -> Self {
+        Self { machine_columns: names.into_iter().map(Into::into).collect(), ..self }
+    }
+
+    /// Names columns of a table to pass over, whatever they hold.
+    #[must_use]
+    pub fn with_ignore_columns(self, names: impl IntoIterator<Item: Into<String>>) -> Self {
+        Self { ignored_columns: names.into_iter().map(Into::into).collect(), ..self }
+    }
+
+    /// Names the sheet of a workbook that has the jobs.
+    #[must_use]
+    pub fn with_sheet(self, name: impl Into<Option<String>>) -> Self {
+        Self { sheet: name.into(), ..self }
+    }
+
+    /// Lets a job lack a duration. The function gets the job's kind (or else its name) and size, and
+    /// a machine's name and speed. It returns the mean in seconds on that machine and the coefficient
+    /// of variation, or `None`, which is an error. The job gets each mean, rounded up to three
+    /// decimals, and the largest `cv` unless the file gives one.
+    #[must_use]
+    pub fn with_estimate(
+        self,
+        estimate: impl Fn(&str, Option<f64>, &str, f64) -> Option<(f64, f64)> + Send + Sync + 'static,
+    ) -> Self {
+        Self { estimate: Some(RunTimeSource(Arc::new(estimate))), ..self }
+    }
+
+    /// Sets how messages name an option, such as by a program's flag. The function gets the name of
+    /// the method without `with_`, as in `machines`.
+    #[must_use]
+    pub fn with_option_names(self, spell: fn(&str) -> String) -> Self {
+        Self { names: OptionNames(spell), ..self }
+    }
+
+    pub(super) fn any_cluster(&self) -> Option<&Cluster> {
+        self.cluster.as_ref().or(self.default_cluster.as_ref())
+    }
+
     /// The resources that the options give every machine.
     pub(super) fn amounts(&self) -> impl Iterator<Item = (&'static str, Decimal)> + use<> {
         let amounts = [(super::CORES, self.cores), (super::MEMORY, self.memory)];
@@ -133,12 +175,16 @@ impl ReadOptions {
 
     /// Refuses an option that would have no effect on this format.
     pub(super) fn check(&self, format: InputFormat) -> Result<()> {
-        match self.bandwidth {
-            Some(0) => Err(Error::new("--bandwidth must be above 0")),
-            Some(_) if format != InputFormat::WfFormat => Err(Error::new(
-                "--bandwidth is for WfFormat files, which give the sizes of what tasks pass on",
-            )),
-            _ => Ok(()),
+        if !self.machine_columns.is_empty() && format != InputFormat::Csv {
+            return Err(Error::new(format!("{} is for tables", self.names.of("machine_columns"))));
         }
+        let fault = match self.bandwidth {
+            Some(0) => "must be above 0",
+            Some(_) if format != InputFormat::WfFormat => {
+                "is for WfFormat files, which give the sizes of what tasks pass on"
+            }
+            _ => return Ok(()),
+        };
+        Err(Error::new(format!("{} {fault}", self.names.of("bandwidth"))))
     }
 }

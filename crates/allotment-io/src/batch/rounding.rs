@@ -1,9 +1,10 @@
 //! What a proof about a rounded batch says about its file.
 
-use allotment_core::{Certificate, Job, JobId, Link, Problem, Ticks, verify_certificate};
+use allotment_core::{
+    Certificate, JobId, Mapping, ModeId, Problem, RunTime, Ticks, verify_certificate,
+};
 
 use super::Batch;
-use crate::restate::{Restatement, restate};
 
 /// Which of a file's times are no whole numbers of ticks.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -31,7 +32,7 @@ impl Batch {
         let fastest = speeds.map(|(work, ticks)| work.div_ceil(ticks)).max().unwrap_or(0);
         let ticks = Ticks::from(self.rounding == Rounding::All);
         let work = fastest.saturating_add(ticks).saturating_mul(1 + ticks);
-        restate(problem, &Relaxed { problem, ticks, work }).ok()
+        problem.map(&Relaxed { ticks, work }).build().ok()
     }
 
     /// Whether the certificate also proves its claim about the file's exact times.
@@ -42,14 +43,13 @@ impl Batch {
     }
 }
 
-struct Relaxed<'a> {
-    problem: &'a Problem,
+struct Relaxed {
     /// The most by which a time, or an amount of work, may have been rounded against the jobs.
     ticks: Ticks,
     work: u64,
 }
 
-impl Restatement for Relaxed<'_> {
+impl Mapping for Relaxed {
     fn opening(&self, time: Ticks) -> Ticks {
         time.saturating_sub(self.ticks)
     }
@@ -58,16 +58,12 @@ impl Restatement for Relaxed<'_> {
         time.saturating_add(self.ticks)
     }
 
-    fn durations(&self, job: JobId) -> Job {
-        let shorter = |time: Ticks| time.saturating_sub(self.ticks);
-        match (self.problem.given_work(job), self.problem.given_duration(job)) {
-            (Some(work), _) => Job::with_work(work.saturating_sub(self.work)),
-            (_, Some(duration)) => Job::with_duration(shorter(duration)),
-            _ => Job::only_on(self.problem.durations(job).map(|(on, time)| (on, shorter(time)))),
-        }
+    fn run_time(&self, _: JobId, _: ModeId, run_time: RunTime) -> RunTime {
+        let less = if matches!(run_time, RunTime::Work(_)) { self.work } else { self.ticks };
+        run_time.map(|size| size.saturating_sub(less))
     }
 
-    fn transfer(&self, link: Link) -> Ticks {
-        link.transfer.saturating_sub(self.ticks)
+    fn wait(&self, time: Ticks) -> Ticks {
+        time.saturating_sub(self.ticks)
     }
 }

@@ -1,12 +1,12 @@
 //! A batch's times as real time.
 
-use allotment_core::{Objective, Ticks};
+use allotment_core::Ticks;
 
 use super::Batch;
 use super::clock::Edge;
-use crate::decimal::Decimal;
 use crate::error::Result;
 use crate::table::{Notation, Unit, Units};
+use crate::values::decimal::Decimal;
 
 impl Batch {
     /// The seconds in the file's unit of time, if it names one. Where real time matters, a file
@@ -45,13 +45,13 @@ impl Batch {
         self.origin.start?.after(self.time_scale().to_f64(time) * self.unit().seconds())
     }
 
-    fn unit(&self) -> Unit {
+    pub(super) fn unit(&self) -> Unit {
         self.origin.unit.unwrap_or(Unit::SECOND)
     }
 
     /// The decimals of the objective's value.
     pub(crate) fn objective_places(&self) -> u8 {
-        let is_weighted = self.problem.objective() != Objective::Makespan;
-        self.legend.time.places + if is_weighted { self.legend.weight.places } else { 0 }
+        let is_weighted = self.problem.objective().is_sum();
+        self.labels.time.places + if is_weighted { self.labels.weight.places } else { 0 }
     }
 }

@@ -14,9 +14,9 @@ use serde_json::error::Category;
 use serde_path_to_error::{Path, Track};
 
 use crate::error::{Error, Result};
+use crate::input::source::Source;
 use crate::limits::{self, MAX_LINE_BYTES};
-use crate::source::Source;
-use crate::text::quoted;
+use crate::output::text::quoted;
 
 use values::number;
 pub(crate) use values::{Amounts, Object, Raw, optional, under};
@@ -30,9 +30,9 @@ const MOST_HELD: usize = 32 << 20;
 
 /// The bytes that the current value may still take. Serde buffers it whole, so this bounds memory.
 #[derive(Default)]
-pub(crate) struct Room(Cell<usize>);
+pub(crate) struct ByteBudget(Cell<usize>);
 
-impl Room {
+impl ByteBudget {
     /// Lets the next value be this much longer than the limit.
     pub(crate) fn allow(&self, extra: usize) {
         self.0.set(MAX_LINE_BYTES + extra);
@@ -48,7 +48,7 @@ impl Room {
     }
 }
 
-struct Entries<'a, T, F>(&'a Room, Entry<T, F>);
+struct Entries<'a, T, F>(&'a ByteBudget, Entry<T, F>);
 
 impl<'de, T: DeserializeOwned, F: FnMut(T) -> Result<()>> DeserializeSeed<'de>
     for Entries<'_, T, F>
@@ -100,11 +100,11 @@ pub(crate) trait Document {
         &mut self,
         key: &str,
         map: &mut A,
-        room: &Room,
+        bytes: &ByteBudget,
     ) -> Result<(), A::Error>;
 }
 
-struct Root<'a, D>(&'a mut D, &'a Room);
+struct Root<'a, D>(&'a mut D, &'a ByteBudget);
 
 impl<'de, D: Document> Visitor<'de> for Root<'_, D> {
     type Value = ();
@@ -116,18 +116,18 @@ impl<'de, D: Document> Visitor<'de> for Root<'_, D> {
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<(), A::Error> {
         /// More keys than any version will have; it matters where unknown ones are passed over.
         const MAX_KEYS: usize = 64;
-        let (Root(document, room), mut seen) = (self, Vec::new());
+        let (Root(document, bytes), mut seen) = (self, Vec::new());
         while let Some(key) = map.next_key::<String>()? {
             if seen.contains(&key) {
                 return Err(de::Error::custom(format!("duplicate key {}", quoted(&key))));
             }
             limits::ensure(seen.len() + 1, MAX_KEYS, "keys").map_err(de::Error::custom)?;
-            room.allow(0);
+            bytes.allow(0);
             if key == "version" {
                 let checked = check_version(&map.next_value()?);
                 checked.map_err(|error| de::Error::custom(under("version", error)))?;
             } else {
-                document.read_value(&key, &mut map, room)?;
+                document.read_value(&key, &mut map, bytes)?;
             }
             seen.push(key);
         }
@@ -148,13 +148,13 @@ fn check_version(version: &Raw) -> Result<()> {
     }
 }
 
-struct Metered<'a, R>(R, &'a Room);
+struct Metered<'a, R>(R, &'a ByteBudget);
 
 impl<R: Read> Read for Metered<'_, R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let (count, room) = (self.0.read(buffer)?, &self.1.0);
+        let (count, bytes) = (self.0.read(buffer)?, &self.1.0);
         let fault = || io::Error::other(limits::passed(MAX_LINE_BYTES, "bytes in an entry"));
-        room.set(room.get().checked_sub(count).ok_or_else(fault)?);
+        bytes.set(bytes.get().checked_sub(count).ok_or_else(fault)?);
         Ok(count)
     }
 }
@@ -164,14 +164,14 @@ pub(crate) fn read<D: Document>(source: Source<'_>, document: &mut D) -> Result<
     if source.head().trim_ascii_start().starts_with(b"```") {
         return Err(Error::new("the file starts with a code fence; remove the ``` lines"));
     }
-    let (room, mut start) = (Room::default(), Vec::new());
-    room.allow(0);
+    let (bytes, mut start) = (ByteBudget::default(), Vec::new());
+    bytes.allow(0);
     source.by_ref().take(MOST_HELD as u64).read_to_end(&mut start)?;
     if start.len() < MOST_HELD {
-        return parse(serde_json::Deserializer::from_slice(&start), Root(document, &room));
+        return parse(serde_json::Deserializer::from_slice(&start), Root(document, &bytes));
     }
-    let stream = BufReader::new(Metered(start.as_slice().chain(source), &room));
-    parse(serde_json::Deserializer::from_reader(stream), Root(document, &room))
+    let stream = BufReader::new(Metered(start.as_slice().chain(source), &bytes));
+    parse(serde_json::Deserializer::from_reader(stream), Root(document, &bytes))
 }
 
 fn parse<'de, R: serde_json::de::Read<'de>>(

@@ -3,21 +3,43 @@
 use std::fmt;
 use std::marker::PhantomData;
 
+use bigdecimal::BigDecimal;
+use indexmap::IndexMap;
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{self, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::value::RawValue;
 
-use crate::decimal::{BadNumber, Decimal};
 use crate::error::{Error, Result};
-use crate::limits;
-use crate::text::quoted;
+use crate::limits::MAX_NUMBER_LENGTH;
+use crate::output::text::quoted;
+use crate::values::decimal::{BadNumber, Decimal, plain, wide};
+use crate::values::names::check_name;
 
 /// A value as it is written, so that a number keeps every digit.
-#[derive(Deserialize)]
+#[derive(Deserialize, Serialize)]
 pub(crate) struct Raw(Box<RawValue>);
 
 impl Raw {
+    /// The number `digits / 10^places`.
+    pub(crate) fn of(digits: impl Into<u128>, places: u8) -> Self {
+        Self(RawValue::from_string(plain(&wide(digits.into(), places))).unwrap_or_default())
+    }
+
+    /// A number with more digits than a [`Decimal`] holds.
+    pub(crate) fn wide(&self, key: &str) -> Result<BigDecimal> {
+        let is_short = |number: &BigDecimal| {
+            number.fractional_digit_count().unsigned_abs() <= MAX_NUMBER_LENGTH as u64
+        };
+        let text = Some(self.text()).filter(|text| text.len() <= MAX_NUMBER_LENGTH);
+        text.and_then(|text| text.parse().ok()).filter(is_short).ok_or_else(|| {
+            let found = quoted(self.text());
+            Error::new(format!(
+                "{key}: expected a number of up to {MAX_NUMBER_LENGTH} digits, found {found}"
+            ))
+        })
+    }
+
     pub(crate) fn text(&self) -> &str {
         self.0.get()
     }
@@ -106,7 +128,7 @@ impl<'de, T: Deserialize<'de>> Deserialize<'de> for Object<T> {
     }
 }
 
-/// An object of names and numbers, in the file's order.
+/// An object whose keys are names, in the file's order.
 pub(crate) struct Amounts<N>(pub(crate) Vec<(String, N)>);
 
 impl<N: Serialize> Serialize for Amounts<N> {
@@ -128,16 +150,15 @@ impl<'de, N: Deserialize<'de>> Visitor<'de> for Amounts<N> {
         f.write_str("an object of names and amounts")
     }
 
-    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self, A::Error> {
+        let mut entries = IndexMap::new();
         while let Some((name, amount)) = map.next_entry::<String, N>()? {
-            if self.0.iter().any(|(other, _)| *other == name) {
+            if entries.contains_key(&name) {
                 return Err(de::Error::custom(format!("duplicate key {}", quoted(&name))));
             }
-            let kinds =
-                limits::ensure(self.0.len() + 1, limits::MAX_RESOURCES, "kinds of resource");
-            kinds.and(crate::names::check_name(&name)).map_err(de::Error::custom)?;
-            self.0.push((name, amount));
+            check_name(&name).map_err(de::Error::custom)?;
+            entries.insert(name, amount);
         }
-        Ok(self)
+        Ok(Self(entries.into_iter().collect()))
     }
 }

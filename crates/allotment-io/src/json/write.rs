@@ -5,9 +5,9 @@ use std::io::{self, BufWriter, Write};
 use serde::{Serialize, Serializer};
 use serde_json::ser::Formatter;
 
-use crate::decimal::Decimal;
 use crate::error::Result;
-use crate::text::steers;
+use crate::output::text::steers;
+use crate::values::decimal::Decimal;
 
 pub(crate) fn write(output: impl Write, document: &impl Serialize) -> Result<()> {
     let mut output = BufWriter::new(output);

@@ -2,22 +2,21 @@
 
 use std::io::Read;
 
-use allotment_core::{Certificate, JobId, Labels, Objective, verify_certificate};
+use allotment_core::{Certificate, JobId, Labels, ModeId, verify_certificate};
 use serde::de::{self, MapAccess};
 
 use super::certificate::CertificateEntry;
 use super::claims::{Claims, Facts, objective_value};
 use super::entries::{ConflictEntry, PlacedEntry, UnplacedEntry};
-use super::timeline::{self, Run};
+use super::numbers::{finest, float, position, unless_negative};
+use super::timeline::{self, ExactPlacement};
 use super::verdict::Verdict;
 use crate::Batch;
-use crate::decimal::{BadNumber, Decimal};
-use crate::error::{Error, Result};
-use crate::json::{self, Document, Object, Raw, Room, optional};
+use crate::error::Result;
+use crate::input::source::Source;
+use crate::json::{self, ByteBudget, Document, Object, Raw, optional};
 use crate::limits::{self, MAX_JOBS};
-use crate::source::Source;
-use crate::text::quoted;
-use crate::wide::Wide;
+use crate::output::text::quoted;
 
 /// Rechecking one takes a pass over the batch, and a solver writes two or three.
 const MAX_CERTIFICATES: usize = 16;
@@ -38,6 +37,7 @@ const KEYS: &[&str] = &[
     "gap",
     "on_time_weight",
     "weight_bound",
+    "rests_on_prover",
     "stop_reason",
     "solve_seconds",
     "conflict",
@@ -58,7 +58,7 @@ pub fn check_schedule(batch: &Batch, input: impl Read) -> Result<Verdict> {
     check(batch, Source::open(input)?).map(|(verdict, _)| verdict)
 }
 
-pub(super) fn check(batch: &Batch, source: Source<'_>) -> Result<(Verdict, Vec<Run>)> {
+pub(super) fn check(batch: &Batch, source: Source<'_>) -> Result<(Verdict, Vec<ExactPlacement>)> {
     let mut file = ScheduleFile {
         batch,
         verdict: Verdict::default(),
@@ -98,7 +98,7 @@ struct ScheduleFile<'a> {
     verdict: Verdict,
     claims: Claims,
     fates: Vec<Fate>,
-    runs: Vec<Run>,
+    runs: Vec<ExactPlacement>,
     entries: usize,
     last_end: u128,
     is_complete: bool,
@@ -115,111 +115,65 @@ impl Document for ScheduleFile<'_> {
         &mut self,
         key: &str,
         map: &mut A,
-        room: &Room,
+        bytes: &ByteBudget,
     ) -> Result<(), A::Error> {
         match key {
-            "placed" => return room.each(map, |entry| self.add_placed(&entry)),
+            "placed" => return bytes.each(map, |entry| self.add_placed(&entry)),
             "unplaced" => {
-                return room.each(map, |entry: UnplacedEntry| {
+                return bytes.each(map, |entry: UnplacedEntry| {
                     self.account_for(&entry.job, Fate::LeftOut).map(drop)
                 });
             }
-            "certificates" => return room.each(map, |entry| self.recheck(&entry)),
+            "certificates" => return bytes.each(map, |entry| self.recheck(&entry)),
             "status" => self.claims.status = Some(map.next_value()?),
-            "makespan" => self.claims.makespan = self.read_amount(key, map)?,
-            "lower_bound" => self.claims.lower_bound = self.read_amount(key, map)?,
-            "on_time_weight" => self.claims.on_time_weight = self.read_amount(key, map)?,
-            "weight_bound" => self.claims.weight_bound = self.read_amount(key, map)?,
-            "gap" => self.claims.gap = self.read_float(key, map)?,
+            "makespan" => self.claims.makespan = self.read_claim(key, map, finest)?,
+            "lower_bound" => self.claims.lower_bound = self.read_claim(key, map, finest)?,
+            "on_time_weight" => self.claims.on_time_weight = self.read_claim(key, map, finest)?,
+            "weight_bound" => self.claims.weight_bound = self.read_claim(key, map, finest)?,
+            "gap" => self.claims.gap = self.read_claim(key, map, float)?,
             "objective" => self.claims.objective = map.next_value()?,
-            "objective_value" => self.claims.objective_value = self.read_wide(key, map)?,
-            "objective_bound" => self.claims.objective_bound = self.read_wide(key, map)?,
-            "solve_seconds" | "promise" | "confidence" => drop(self.read_float(key, map)?),
+            "objective_value" => {
+                self.claims.objective_value = self.read_claim(key, map, Raw::wide)?
+            }
+            "objective_bound" => {
+                self.claims.objective_bound = self.read_claim(key, map, Raw::wide)?
+            }
+            "solve_seconds" | "promise" | "confidence" => drop(self.read_claim(key, map, float)?),
+            "rests_on_prover" => {
+                self.verdict.names_prover = map.next_value::<Option<bool>>()? == Some(true);
+            }
             "stop_reason" => drop(map.next_value::<Option<String>>()?),
-            "conflict" => self.read_conflict(map, room)?,
+            "conflict" => self.read_conflict(map, bytes)?,
             _ => return Err(de::Error::unknown_field(key, KEYS)),
         }
         Ok(())
     }
 }
 
-/// The number in the finest unit; `None` if it is negative, which breaks a rule but not the format.
-fn amount(value: &Raw, key: &str) -> Result<Option<u128>> {
-    if is_negative(value) {
-        return Ok(None);
-    }
-    match value.number(key)? {
-        number if number.cut => Err(Error::new(format!(
-            "{key}: {} is past the limit of 19 digits and 18 decimals that can be checked",
-            value.text()
-        ))),
-        number => Ok(Some(number.finest())),
-    }
-}
-
-fn is_negative(value: &Raw) -> bool {
-    Decimal::parse(value.text().as_bytes()) == Err(BadNumber::Negative)
-}
-
 impl ScheduleFile<'_> {
-    fn read_amount<'de, A: MapAccess<'de>>(
+    /// Reads a number that the schedule states. A negative one breaks a rule, but not the format.
+    fn read_claim<'de, A: MapAccess<'de>, T>(
         &mut self,
         key: &str,
         map: &mut A,
-    ) -> Result<Option<u128>, A::Error> {
+        read: fn(&Raw, &str) -> Result<T>,
+    ) -> Result<Option<T>, A::Error> {
         let Some(value) = map.next_value::<Option<Raw>>()? else { return Ok(None) };
-        let amount = amount(&value, key).map_err(de::Error::custom)?;
-        if amount.is_none() {
+        let number = unless_negative(&value, key, read).map_err(de::Error::custom)?;
+        if number.is_none() {
             self.verdict.report(|| format!("`{key}` is negative"));
         }
-        Ok(amount)
-    }
-
-    fn read_wide<'de, A: MapAccess<'de>>(
-        &mut self,
-        key: &str,
-        map: &mut A,
-    ) -> Result<Option<Wide>, A::Error> {
-        match map.next_value::<Option<Raw>>()? {
-            Some(value) if is_negative(&value) => {
-                self.verdict.report(|| format!("`{key}` is negative"))
-            }
-            Some(value) => {
-                let fault = || {
-                    format!(
-                        "{key}: expected a number of up to 38 digits, found {}",
-                        quoted(value.text())
-                    )
-                };
-                return Wide::parse(value.text())
-                    .map(Some)
-                    .ok_or_else(|| de::Error::custom(fault()));
-            }
-            None => {}
-        }
-        Ok(None)
-    }
-
-    fn read_float<'de, A: MapAccess<'de>>(
-        &mut self,
-        key: &str,
-        map: &mut A,
-    ) -> Result<Option<f64>, A::Error> {
-        let value = map.next_value::<Option<f64>>()?;
-        if value.is_some_and(|value| value < 0.0) {
-            self.verdict.report(|| format!("`{key}` is negative"));
-        }
-        Ok(value)
+        Ok(number)
     }
 
     fn read_conflict<'de, A: MapAccess<'de>>(
         &mut self,
         map: &mut A,
-        room: &Room,
+        bytes: &ByteBudget,
     ) -> Result<(), A::Error> {
         // A conflict may name every job, and so be far longer than any other entry.
         let names = self.batch.problem().job_ids().map(|job| self.batch.job_name(job));
-        room.allow(names.map(|name| (name.len() + 2) * r"\u0000".len()).sum());
+        bytes.allow(names.map(|name| (name.len() + 2) * r"\u0000".len()).sum());
         let Some(Object(entry)) = map.next_value::<Option<Object<ConflictEntry>>>()? else {
             return Ok(());
         };
@@ -246,7 +200,7 @@ impl ScheduleFile<'_> {
         let problem = self.batch.problem();
         let surplus = self.entries.saturating_sub(problem.job_count());
         limits::ensure(surplus, MAX_SURPLUS, "entries beyond the batch's jobs")?;
-        let may_be_late = problem.objective() == Objective::Tardiness;
+        let may_be_late = problem.objective().allows_late_jobs();
         self.is_complete &= fate == Fate::OnTime || fate == Fate::Late && may_be_late;
         let Some(job) = self.known_job(name) else { return Ok(None) };
         if self.fates[job.index()] != Fate::Absent {
@@ -258,16 +212,22 @@ impl ScheduleFile<'_> {
     }
 
     fn add_placed(&mut self, entry: &PlacedEntry) -> Result<()> {
-        let (start, end) = (amount(&entry.start, "start")?, amount(&entry.end, "end")?);
-        let slot = match &entry.slot {
-            Some(slot) if is_negative(slot) => None,
-            Some(slot) => Some(slot.count("slot")?),
-            None => Some(0),
-        };
+        let (start, end) = (
+            unless_negative(&entry.start, "start", finest)?,
+            unless_negative(&entry.end, "end", finest)?,
+        );
+        let (slot, mode) = (position(&entry.slot, "slot")?, position(&entry.mode, "mode")?);
         self.last_end = self.last_end.max(end.unwrap_or(0));
         let fate = if entry.late { Fate::Late } else { Fate::OnTime };
         let Some(job) = self.account_for(&entry.job, fate)? else { return Ok(()) };
         let name = || self.batch.job(job);
+        let modes = self.batch.problem().modes(job).len();
+        let Some(mode) = mode.filter(|&mode| mode < modes && (modes == 1 || entry.mode.is_some()))
+        else {
+            self.verdict.report(|| format!("{} needs a `mode` from 0 to {}", name(), modes - 1));
+            return Ok(());
+        };
+        let mode = ModeId::new(mode);
         match (self.batch.machine_id(&entry.machine), slot, start.zip(end)) {
             (None, ..) => self.verdict.report(|| {
                 format!(
@@ -279,7 +239,15 @@ impl ScheduleFile<'_> {
             (_, None, _) => self.verdict.report(|| format!("{} is on a negative slot", name())),
             (.., None) => self.verdict.report(|| format!("{} runs before time 0", name())),
             (Some(machine), Some(slot), Some((start, end))) => {
-                self.runs.push(Run { job, machine, slot, start, end, late: entry.late });
+                self.runs.push(ExactPlacement {
+                    job,
+                    machine,
+                    slot,
+                    mode,
+                    start,
+                    end,
+                    late: entry.late,
+                });
             }
         }
         Ok(())

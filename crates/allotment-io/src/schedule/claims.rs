@@ -1,12 +1,12 @@
 //! What a schedule file says about its entries, and where they contradict it.
 
-use allotment_core::{Certificate, Claim, JobId, Objective};
+use allotment_core::{Certificate, Claim, JobId};
+use bigdecimal::{BigDecimal, ToPrimitive};
 use serde::Deserialize;
 
-use super::timeline::{Run, show, tick};
+use super::timeline::{ExactPlacement, show, tick};
 use crate::Batch;
-use crate::decimal::MAX_PLACES;
-use crate::wide::Wide;
+use crate::values::decimal::{MAX_PLACES, plain, wide};
 
 /// The gap is a float, which another writer may round.
 const GAP_TOLERANCE: f64 = 1e-6;
@@ -27,8 +27,8 @@ pub(super) struct Claims {
     pub(super) makespan: Option<u128>,
     pub(super) lower_bound: Option<u128>,
     pub(super) objective: Option<String>,
-    pub(super) objective_value: Option<Wide>,
-    pub(super) objective_bound: Option<Wide>,
+    pub(super) objective_value: Option<BigDecimal>,
+    pub(super) objective_bound: Option<BigDecimal>,
     pub(super) gap: Option<f64>,
     pub(super) on_time_weight: Option<u128>,
     pub(super) weight_bound: Option<u128>,
@@ -38,37 +38,28 @@ pub(super) struct Claims {
 /// What the entries show.
 pub(super) struct Facts<'a> {
     pub(super) makespan: u128,
-    /// `None` if it has too many digits.
-    pub(super) value: Option<Wide>,
+    pub(super) value: BigDecimal,
     /// No entry is left out, and none is late unless the objective allows that.
     pub(super) complete: bool,
     pub(super) on_time: &'a dyn Fn(JobId) -> bool,
 }
 
-fn wide(finest: u128) -> Wide {
-    Wide::new(finest, MAX_PLACES)
+fn exact(finest: u128) -> BigDecimal {
+    wide(finest, MAX_PLACES)
 }
 
-/// The objective's value over the runs; `None` if it has too many digits.
-pub(super) fn objective_value(batch: &Batch, runs: &[Run]) -> Option<Wide> {
+/// The objective's value over the runs.
+pub(super) fn objective_value(batch: &Batch, runs: &[ExactPlacement]) -> BigDecimal {
     let (problem, tick) = (batch.problem(), tick(batch));
-    let since = |job| match problem.objective() {
-        Objective::Response => Some(problem.release(job)),
-        _ => problem.deadline(job),
-    };
-    if problem.objective() == Objective::Makespan {
-        return Some(wide(runs.iter().map(|run| run.end).max().unwrap_or(0)));
+    if !problem.objective().is_sum() {
+        return exact(runs.iter().map(|run| run.end).max().unwrap_or(0));
     }
-    let spans = runs.iter().filter_map(|run| {
-        Some((
-            wide(run.end.saturating_sub(u128::from(since(run.job)?) * tick)),
-            problem.weight(run.job),
-        ))
+    let costs = runs.iter().filter_map(|run| {
+        let due = u128::from(problem.objective().due(problem, run.job)?) * tick;
+        let weight = wide(problem.weight(run.job).into(), batch.weight_scale().places);
+        Some(exact(run.end.saturating_sub(due)) * weight)
     });
-    let places = spans.clone().map(|(span, _)| span.places()).max().unwrap_or(0);
-    let mut costs = spans.map(|(span, weight)| span.exactly(places)?.checked_mul(weight.into()));
-    let sum = costs.try_fold(0, |sum: u128, cost| sum.checked_add(cost?))?;
-    Some(Wide::new(sum, places + batch.weight_scale().places))
+    costs.sum()
 }
 
 impl Claims {
@@ -101,34 +92,38 @@ impl Claims {
     }
 
     /// The stated bound on the objective.
-    fn bound(&self, batch: &Batch) -> Option<Wide> {
-        match batch.problem().objective() {
-            Objective::Makespan => self.lower_bound.map(wide),
-            _ => self.objective_bound,
+    fn bound(&self, batch: &Batch) -> Option<BigDecimal> {
+        if batch.problem().objective().is_sum() {
+            self.objective_bound.clone()
+        } else {
+            self.lower_bound.map(exact)
         }
     }
 
     fn wrong_objective(&self, batch: &Batch, facts: &Facts<'_>) -> Option<String> {
         let objective = batch.problem().objective();
         if let Some(said) = self.objective.as_ref().filter(|&said| *said != objective.to_string()) {
-            let said = crate::text::quoted(said);
+            let said = crate::output::text::quoted(said);
             return Some(format!(
-                "the objective is given as {said}, but it is {objective}; see --objective"
+                "the objective is given as {said}, but the batch is read with {objective}"
             ));
         }
-        let Some(value) = facts.value else {
-            return Some(format!("the {objective} has more digits than can be checked"));
-        };
-        if let Some(said) = self.objective_value.filter(|&said| said != value) {
+        let (value, shown) = (&facts.value, plain(&facts.value));
+        if let Some(said) = self.objective_value.as_ref().filter(|&said| said != value).map(plain) {
             return Some(format!(
-                "the objective's value is given as {said}, but the {objective} is {value}"
+                "the objective's value is given as {said}, but the {objective} is {shown}"
             ));
         }
-        if let Some(bound) = self.objective_bound.filter(|&bound| facts.complete && bound > value) {
-            return Some(format!("the objective's bound {bound} is above its value {value}"));
+        if let Some(bound) =
+            self.objective_bound.as_ref().filter(|&it| facts.complete && it > value)
+        {
+            return Some(format!(
+                "the objective's bound {} is above its value {shown}",
+                plain(bound)
+            ));
         }
-        let bound = self.bound(batch).filter(|&bound| facts.complete && bound <= value)?;
-        let gap = if bound == value { 0.0 } else { value.to_f64() / bound.to_f64() - 1.0 };
+        let bound = self.bound(batch).filter(|bound| facts.complete && bound <= value)?;
+        let gap = if bound == *value { 0.0 } else { value.to_f64()? / bound.to_f64()? - 1.0 };
         let is_wrong =
             |said: &f64| !gap.is_finite() || (said - gap).abs() > GAP_TOLERANCE * gap.max(1.0);
         self.gap
@@ -150,23 +145,24 @@ impl Claims {
             }
             is_infeasible |= match certificate.claim {
                 Claim::WeightAtMost(bound) => {
-                    bound < problem.total_weight() && problem.objective() != Objective::Tardiness
+                    bound < problem.total_weight() && !problem.objective().allows_late_jobs()
                 }
                 claim => claim == Claim::Infeasible,
             } && batch.holds_unrounded(certificate);
         }
-        if problem.objective() == Objective::Makespan {
+        if !problem.objective().is_sum() {
             (makespan, value) = (makespan.max(value), makespan.max(value));
         }
         let found = [
             (self.status == Some(Status::Infeasible) && !is_infeasible)
                 .then(|| "the status infeasible".to_owned()),
             self.lower_bound
-                .filter(|&said| wide(said) > Wide::new(makespan, batch.time_scale().places))
+                .filter(|&said| exact(said) > wide(makespan, batch.time_scale().places))
                 .map(|said| format!("the lower bound {}", show(said))),
             self.objective_bound
-                .filter(|&said| said > Wide::new(value, batch.objective_places()))
-                .map(|said| format!("the objective's bound {said}")),
+                .as_ref()
+                .filter(|&said| *said > wide(value, batch.objective_places()))
+                .map(|said| format!("the objective's bound {}", plain(said))),
             self.weight_bound
                 .filter(|&said| said < weight.decimal(most_weight).finest())
                 .map(|said| format!("the weight bound {}", show(said))),
@@ -180,10 +176,10 @@ impl Claims {
             (Status::Feasible, false) => Some("feasible, but a job is late or left out"),
             (Status::Infeasible, true) => Some("infeasible, but no job is late or left out"),
             (Status::Unknown, true) => Some("unknown, but no job is late or left out"),
-            (Status::Optimal, true) if self.bound(batch) != facts.value => {
-                Some(match batch.problem().objective() {
-                    Objective::Makespan => "optimal, but the lower bound is not the makespan",
-                    _ => "optimal, but the objective's bound is not its value",
+            (Status::Optimal, true) if self.bound(batch).as_ref() != Some(&facts.value) => {
+                Some(match batch.problem().objective().is_sum() {
+                    false => "optimal, but the lower bound is not the makespan",
+                    true => "optimal, but the objective's bound is not its value",
                 })
             }
             _ => None,

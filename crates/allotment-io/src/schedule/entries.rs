@@ -11,6 +11,8 @@ pub(super) struct PlacedEntry<S = String, N = Raw> {
     pub(super) job: S,
     pub(super) machine: S,
     pub(super) slot: Option<N>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) mode: Option<N>,
     pub(super) start: N,
     pub(super) end: N,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]

@@ -8,7 +8,7 @@ use super::check::check;
 use super::timeline;
 use crate::Batch;
 use crate::error::{Error, Result};
-use crate::source::Source;
+use crate::input::source::Source;
 
 /// Reads schedule JSON that passes [`check_schedule`](crate::check_schedule). Starts that are finer than the batch's ticks
 /// are rounded down, which keeps every order.
@@ -22,18 +22,17 @@ pub fn read_schedule(batch: &Batch, input: impl Read) -> Result<Schedule> {
         return Err(invalid(fault));
     }
     let (problem, tick) = (batch.problem(), timeline::tick(batch));
-    let mut places = vec![None; problem.job_count()];
-    for run in runs {
+    let placed = runs.iter().map(|run| {
         let start = u64::try_from(run.start / tick).map_err(|_| invalid("a start is too late"))?;
-        places[run.job.index()] = Some((run.machine, start, run.slot));
-    }
-    let numbered = Schedule::from_starts(problem, |job| places[job.index()].map(|it| (it.0, it.1)));
-    let placed =
-        numbered.placed().iter().map(|&Placement { job, machine, start, end, late, .. }| {
-            let slot = places[job.index()].map_or(0, |place| place.2);
-            Placement::new(job, machine, slot, start, end).marked_late(late)
-        });
-    let schedule = Schedule::new(placed.collect(), numbered.unplaced().to_vec());
+        let end = start.saturating_add(run.duration(problem).unwrap_or(0));
+        let late = problem.deadline(run.job).is_some_and(|deadline| end > deadline);
+        Ok(Placement::new(run.job, run.machine, run.slot, start, end)
+            .in_mode(run.mode)
+            .marked_late(late))
+    });
+    let placed: Vec<_> = placed.collect::<Result<_>>()?;
+    let unplaced = Schedule::from_placements(problem, placed.clone()).unplaced().to_vec();
+    let schedule = Schedule::new(placed, unplaced);
     match verify(problem, &schedule).err().and_then(|faults| faults.into_iter().next()) {
         Some(fault) => {
             Err(invalid(&format!("with the batch's rounded times, {}", fault.describe(batch))))

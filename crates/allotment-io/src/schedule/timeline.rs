@@ -1,27 +1,36 @@
 //! Verifies placements whose times may be finer than the batch's ticks.
 //!
-//! No one scale need hold both files' times in 64 bits. But apart from durations, which are checked
-//! here in 128, and transfers, whose arrivals are known by now, the verifier only compares times.
-//! So it is given each time's rank among all of them.
+//! No one scale need hold both files' times in 64 bits. But apart from durations and set-ups, which
+//! are checked here in 128, and the waits after predecessors, whose ends are known by now, the
+//! verifier only compares times. So it is given each time's rank among all of them.
+
+use std::cell::RefCell;
 
 use allotment_core::{
-    Job, JobId, Labels, Link, MachineId, Placement, Problem, ResourceId, Schedule, TagId, Ticks,
-    Unplaced, verify,
+    BudgetId, Changeover, JobId, Labels, Link, MachineId, Mapping, ModeId, Placement, Problem,
+    ResourceId, RunTime, Schedule, TagId, Ticks, Unplaced, verify,
 };
 
 use crate::Batch;
 use crate::batch::QUOTIENT_PLACES;
-use crate::decimal::{Decimal, MAX_PLACES, power};
-use crate::restate::{Restatement, instants, restate};
+use crate::values::decimal::{Decimal, MAX_PLACES, power};
 
 /// A placement with its times as the file has them, in the finest unit.
-pub(super) struct Run {
+pub(super) struct ExactPlacement {
     pub(super) job: JobId,
     pub(super) machine: MachineId,
     pub(super) slot: usize,
+    pub(super) mode: ModeId,
     pub(super) start: u128,
     pub(super) end: u128,
     pub(super) late: bool,
+}
+
+impl ExactPlacement {
+    /// What it should take; `None` if it may not run there.
+    pub(super) fn duration(&self, problem: &Problem) -> Option<Ticks> {
+        problem.mode(self.job, self.mode)?.duration(self.machine)
+    }
 }
 
 /// Shows a time that is in the finest unit.
@@ -30,9 +39,13 @@ pub(super) fn show(time: u128) -> Decimal {
 }
 
 /// Reports every rule that the entries break. Each job is in at most one of them.
-pub(super) fn check(batch: &Batch, runs: &[Run], report: &mut dyn FnMut(&dyn Fn() -> String)) {
+pub(super) fn check(
+    batch: &Batch,
+    runs: &[ExactPlacement],
+    report: &mut dyn FnMut(&dyn Fn() -> String),
+) {
     for run in runs {
-        let needed = batch.problem().duration(run.job, run.machine);
+        let needed = run.duration(batch.problem());
         if let Some(needed) = needed.filter(|&needed| !lasts(batch, run, needed)) {
             report(&|| {
                 let (job, needed) = (batch.job(run.job), batch.time(needed));
@@ -42,13 +55,26 @@ pub(super) fn check(batch: &Batch, runs: &[Run], report: &mut dyn FnMut(&dyn Fn(
         }
     }
     let ranks = Ranks::new(batch, runs);
-    match restate(batch.problem(), &ranks) {
+    let schedule = ranks.schedule(runs);
+    match batch.problem().map(&ranks).build() {
         Ok(problem) => {
-            for violation in verify(&problem, &ranks.schedule(runs)).err().into_iter().flatten() {
+            for violation in verify(&problem, &schedule).err().into_iter().flatten() {
                 report(&|| violation.describe(&ranks));
             }
         }
         Err(error) => report(&|| error.describe(&ranks)),
+    }
+    for Changeover { job, before, from, time, .. } in schedule.changeovers(batch.problem()) {
+        let last = before.and_then(|before| ranks.runs[before.index()]);
+        let free = last.map_or(u128::from(from) * tick(batch), |run| run.end);
+        let ready = free + u128::from(time) * tick(batch);
+        if ranks.runs[job.index()].is_some_and(|run| run.start < ready) {
+            report(&|| {
+                let after = before.map(|before| format!(" after {}", batch.job(before)));
+                let (job, after) = (batch.job(job), after.unwrap_or_default());
+                format!("{job} starts too soon: its set-up{after} lasts until {}", show(ready))
+            });
+        }
     }
 }
 
@@ -57,11 +83,15 @@ pub(super) fn tick(batch: &Batch) -> u128 {
 }
 
 /// Whether the run takes the job's duration, or its work / speed and at most a millionth more.
-fn lasts(batch: &Batch, run: &Run, needed: Ticks) -> bool {
+fn lasts(batch: &Batch, run: &ExactPlacement, needed: Ticks) -> bool {
     let (problem, tick) = (batch.problem(), tick(batch));
     let Some(length) = run.end.checked_sub(run.start) else { return false };
+    let work = || match problem.mode(run.job, run.mode)?.run_time() {
+        RunTime::Work(work) => Some(work),
+        _ => None,
+    };
     length == u128::from(needed) * tick
-        || problem.work(run.job).is_some_and(|work| {
+        || work().is_some_and(|work| {
             let (done, ticks) = problem.machines()[run.machine.index()].speed().as_ratio();
             let (above, below) = (u128::from(work) * u128::from(ticks), u128::from(done));
             let (whole, rest) = (above / below * tick, above % below * tick);
@@ -73,26 +103,37 @@ fn lasts(batch: &Batch, run: &Run, needed: Ticks) -> bool {
 struct Ranks<'a> {
     batch: &'a Batch,
     /// By job.
-    runs: Vec<Option<&'a Run>>,
+    runs: Vec<Option<&'a ExactPlacement>>,
     /// Every time of the batch and the schedule, in order, from 0.
     times: Vec<u128>,
 }
 
 impl<'a> Ranks<'a> {
-    fn new(batch: &'a Batch, entries: &'a [Run]) -> Self {
+    fn new(batch: &'a Batch, entries: &'a [ExactPlacement]) -> Self {
         let (problem, tick) = (batch.problem(), tick(batch));
-        let mut times: Vec<_> =
-            instants(problem).chain([0]).map(|ticks| u128::from(ticks) * tick).collect();
         let mut runs = vec![None; problem.job_count()];
+        entries.iter().for_each(|run| runs[run.job.index()] = Some(run));
+        let mut ranks = Self { batch, runs, times: vec![0] };
+        let instants = Instants::default();
+        drop(problem.map(&instants));
+        ranks.times.extend(instants.0.take().into_iter().map(|ticks| u128::from(ticks) * tick));
         for run in entries {
-            runs[run.job.index()] = Some(run);
-            let links = problem.successors(run.job).iter().filter(|link| link.transfer > 0);
-            times.extend(links.map(|link| arrival(batch, run, link)).chain([run.start, run.end]));
+            ranks.times.extend([run.start, run.end]);
+            for link in problem.predecessors(run.job) {
+                ranks.times.extend(ranks.wait_after(link, run.job).map(|wait| wait.1));
+            }
         }
-        times.sort_unstable();
-        times.dedup();
-        times.shrink_to_fit();
-        Self { batch, runs, times }
+        ranks.times.sort_unstable();
+        ranks.times.dedup();
+        ranks.times.shrink_to_fit();
+        ranks
+    }
+
+    /// From when to when the job must wait after a predecessor has ended, if it must.
+    fn wait_after(&self, link: &Link, job: JobId) -> Option<(u128, u128)> {
+        let (before, run) = (self.runs[link.job.index()]?, self.runs[job.index()]?);
+        let (end, wait) = (before.end.max(before.start), link.wait(before.machine == run.machine));
+        (wait > 0).then(|| (end, end + u128::from(wait) * tick(self.batch)))
     }
 
     fn of(&self, time: u128) -> Ticks {
@@ -103,12 +144,12 @@ impl<'a> Ranks<'a> {
         self.of(u128::from(ticks) * tick(self.batch))
     }
 
-    fn span(&self, run: &Run) -> (Ticks, Ticks) {
+    fn span(&self, run: &ExactPlacement) -> (Ticks, Ticks) {
         (self.of(run.start), self.of(run.end.max(run.start)))
     }
 
     /// The runs in ranks. The caller accounts for the other jobs, so here they are left out.
-    fn schedule(&self, runs: &[Run]) -> Schedule {
+    fn schedule(&self, runs: &[ExactPlacement]) -> Schedule {
         let placed = runs.iter().map(|run| {
             let (start, end) = self.span(run);
             Placement::new(run.job, run.machine, run.slot, start, end).marked_late(run.late)
@@ -122,13 +163,36 @@ impl<'a> Ranks<'a> {
     }
 }
 
-/// When the run's result reaches another machine.
-fn arrival(batch: &Batch, run: &Run, link: &Link) -> u128 {
-    run.end.max(run.start) + u128::from(link.transfer) * tick(batch)
+/// Collects a problem's instants, as the copying of it comes by them.
+#[derive(Default)]
+struct Instants(RefCell<Vec<Ticks>>);
+
+impl Mapping for Instants {
+    fn opening(&self, time: Ticks) -> Ticks {
+        self.0.borrow_mut().extend(Some(time).filter(|&time| time > 0));
+        time
+    }
+
+    fn closing(&self, time: Ticks) -> Ticks {
+        self.opening(time)
+    }
+
+    fn fixed_start(&self, time: Ticks) -> Option<Ticks> {
+        Some(self.opening(time))
+    }
+
+    fn run_time(&self, _: JobId, _: ModeId, _: RunTime) -> RunTime {
+        RunTime::Fixed(0)
+    }
 }
 
-/// The batch in ranks, where each job takes just as long as it runs.
-impl Restatement for Ranks<'_> {
+/// The batch in ranks, without set-ups, where each job has one mode and takes as long as it runs.
+impl Mapping for Ranks<'_> {
+    fn jobs(&self, problem: &Problem) -> Vec<(JobId, Option<ModeId>)> {
+        let mode = |job: JobId| self.runs[job.index()].map(|run| run.mode).unwrap_or_default();
+        problem.job_ids().map(|job| (job, Some(mode(job)))).collect()
+    }
+
     fn opening(&self, time: Ticks) -> Ticks {
         self.of_ticks(time)
     }
@@ -137,15 +201,25 @@ impl Restatement for Ranks<'_> {
         self.of_ticks(time)
     }
 
-    fn durations(&self, job: JobId) -> Job {
-        let may_run = |run: &&Run| self.batch.problem().duration(job, run.machine).is_some();
-        let span = self.runs[job.index()].filter(may_run).map(|run| self.span(run));
-        span.map_or_else(|| Job::only_on([]), |(start, end)| Job::with_duration(end - start))
+    fn fixed_start(&self, time: Ticks) -> Option<Ticks> {
+        Some(self.of_ticks(time))
     }
 
-    fn transfer(&self, link: Link) -> Ticks {
-        let before = self.runs[link.job.index()].filter(|_| link.transfer > 0);
-        before.map_or(0, |run| self.of(arrival(self.batch, run, &link)) - self.span(run).1)
+    fn run_time(&self, job: JobId, _: ModeId, _: RunTime) -> RunTime {
+        let may_run = |run: &&ExactPlacement| run.duration(self.batch.problem()).is_some();
+        let span = self.runs[job.index()].filter(may_run).map(|run| self.span(run));
+        span.map_or(RunTime::Only(Vec::new()), |(start, end)| RunTime::Fixed(end - start))
+    }
+
+    fn wait(&self, _: Ticks) -> Ticks {
+        0
+    }
+
+    fn link(&self, job: JobId, link: Link) -> Option<Link> {
+        let links = self.batch.problem().predecessors(job);
+        let given = &links[links.partition_point(|other| other.job < link.job)];
+        let wait = self.wait_after(given, job);
+        Some(link.with_lag(wait.map_or(0, |(from, until)| self.of(until) - self.of(from))))
     }
 }
 
@@ -168,6 +242,14 @@ impl Labels for Ranks<'_> {
 
     fn tag(&self, tag: TagId) -> String {
         self.batch.tag(tag)
+    }
+
+    fn budget(&self, budget: BudgetId) -> String {
+        self.batch.budget(budget)
+    }
+
+    fn spending(&self, budget: BudgetId, amount: u64) -> String {
+        self.batch.spending(budget, amount)
     }
 
     fn time(&self, rank: Ticks) -> String {

@@ -10,6 +10,7 @@ pub struct Verdict {
     unlisted: usize,
     pub(super) certificates: usize,
     pub(super) unproved: Vec<String>,
+    pub(super) names_prover: bool,
 }
 
 impl Verdict {
@@ -38,6 +39,11 @@ impl Verdict {
     /// that tried every schedule leaves such claims.
     pub fn unproved(&self) -> &[String] {
         &self.unproved
+    }
+
+    /// Whether the schedule says that its [unproved](Self::unproved) claims are those of a prover.
+    pub fn rests_on_prover(&self) -> bool {
+        self.names_prover && !self.unproved.is_empty()
     }
 
     pub(super) fn report(&mut self, message: impl FnOnce() -> String) {

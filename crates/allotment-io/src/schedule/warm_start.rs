@@ -2,15 +2,15 @@
 
 use std::io::Read;
 
-use allotment_core::{JobId, Placement, Schedule};
+use allotment_core::{JobId, ModeId, Placement, Schedule};
 use serde::Deserialize;
 use serde::de::{IgnoredAny, MapAccess};
 
 use crate::Batch;
 use crate::error::Result;
-use crate::json::{self, Document, Raw, Room, optional};
+use crate::input::source::Source;
+use crate::json::{self, ByteBudget, Document, Raw, optional};
 use crate::limits::{self, MAX_ALL_NAME_BYTES, MAX_JOBS};
-use crate::source::Source;
 
 /// Where an earlier schedule had the jobs that a batch still has.
 ///
@@ -43,7 +43,7 @@ impl WarmStart {
         Ok(Self { schedule, warnings: warning.into_iter().collect() })
     }
 
-    /// The job's earlier machine, slot and times, if it had any. The slot is one that the machine
+    /// The job's earlier machine, slot, mode and times, if it had any. The slot is one that the machine
     /// still has.
     pub fn placement(&self, job: JobId) -> Option<&Placement> {
         self.schedule.placement(job)
@@ -65,6 +65,7 @@ struct Entry {
     job: String,
     machine: String,
     slot: Option<Raw>,
+    mode: Option<Raw>,
     start: Option<Raw>,
     #[serde(default)]
     late: bool,
@@ -85,13 +86,13 @@ impl Document for PlanFile<'_> {
         &mut self,
         key: &str,
         map: &mut A,
-        room: &Room,
+        bytes: &ByteBudget,
     ) -> Result<(), A::Error> {
         match key {
-            "placed" => room.each(map, |entry| self.add(&entry)),
-            "unplaced" | "certificates" => room.each(map, |_: IgnoredAny| Ok(())),
+            "placed" => bytes.each(map, |entry| self.add(&entry)),
+            "unplaced" | "certificates" => bytes.each(map, |_: IgnoredAny| Ok(())),
             _ => {
-                room.allow(if key == "conflict" { MAX_ALL_NAME_BYTES } else { 0 });
+                bytes.allow(if key == "conflict" { MAX_ALL_NAME_BYTES } else { 0 });
                 map.next_value::<IgnoredAny>().map(drop)
             }
         }
@@ -101,9 +102,11 @@ impl Document for PlanFile<'_> {
 impl PlanFile<'_> {
     fn add(&mut self, entry: &Entry) -> Result<()> {
         let (batch, problem) = (self.batch, self.batch.problem());
+        let late = entry.late;
         self.entries += 1;
         limits::ensure(self.entries, MAX_JOBS, "jobs")?;
         let slot = entry.slot.as_ref().map_or(Ok(0), |slot| slot.count("slot"))?;
+        let mode = entry.mode.as_ref().map_or(Ok(0), |mode| mode.count("mode"))?;
         let start = optional(&entry.start, "start")?.unwrap_or_default();
         if let (Some(job), Some(machine)) =
             (batch.job_id(&entry.job), batch.machine_id(&entry.machine))
@@ -112,9 +115,11 @@ impl PlanFile<'_> {
             let slot =
                 problem.machines()[machine.index()].slot_limit().map_or(slot, |slots| slot % slots);
             let start = start.ceil(batch.time_scale().places);
-            let end = start.saturating_add(problem.duration(job, machine).unwrap_or(0));
-            self.placed
-                .push(Placement::new(job, machine, slot, start, end).marked_late(entry.late));
+            let mode = ModeId::new(if mode < problem.modes(job).len() { mode } else { 0 });
+            let duration = problem.mode(job, mode).and_then(|mode| mode.duration(machine));
+            let end = start.saturating_add(duration.unwrap_or(0));
+            let entry = Placement::new(job, machine, slot, start, end).in_mode(mode);
+            self.placed.push(entry.marked_late(late));
         }
         Ok(())
     }

@@ -2,8 +2,8 @@
 
 use super::Table;
 use super::notation::Notation;
-use crate::decimal::{BadNumber, Decimal, power};
 use crate::error::{Error, Result};
+use crate::values::decimal::{BadNumber, Decimal, power};
 
 const MEBIBYTE: u64 = 1 << 20;
 
@@ -14,10 +14,24 @@ pub(crate) fn is_missing(cell: &str) -> bool {
     WORDS.iter().any(|word| cell.eq_ignore_ascii_case(word))
 }
 
+pub(crate) fn yes_or_no(cell: &str) -> Option<bool> {
+    let is_any = |words: [&str; 3]| words.iter().any(|word| cell.eq_ignore_ascii_case(word));
+    is_any(["yes", "true", "y"]).then_some(true).or(is_any(["no", "false", "n"]).then_some(false))
+}
+
 /// The names between commas, semicolons or line ends, also as Python prints a list: `['a', 'b']`.
 pub(crate) fn list_items(cell: &str) -> impl Iterator<Item = &str> {
+    split_list(cell, &[',', ';', '\n'])
+}
+
+/// As [`list_items`], but a comma is part of a file's name.
+pub(crate) fn paths(cell: &str) -> impl Iterator<Item = &str> {
+    if cell.starts_with("['") { split_list(cell, &[',']) } else { split_list(cell, &[';', '\n']) }
+}
+
+fn split_list<'a>(cell: &'a str, marks: &'static [char]) -> impl Iterator<Item = &'a str> {
     let inside = cell.strip_prefix('[').and_then(|rest| rest.strip_suffix(']'));
-    let items = inside.unwrap_or(cell).split([',', ';', '\n']).map(str::trim);
+    let items = inside.unwrap_or(cell).split(marks).map(str::trim);
     let items =
         items.map(move |item| if inside.is_some() { item.trim_matches(['\'', '"']) } else { item });
     items.filter(|item| !item.is_empty())
@@ -26,10 +40,8 @@ pub(crate) fn list_items(cell: &str) -> impl Iterator<Item = &str> {
 /// The bytes in a unit such as `G`, `GB` or `GiB`. All are powers of 1024, as in Slurm.
 fn bytes_in(unit: &str) -> Option<u64> {
     let unit = unit.to_ascii_lowercase();
-    let prefix = ["ib", "b", "i", "n", "bytes"]
-        .iter()
-        .find_map(|end| unit.strip_suffix(end))
-        .unwrap_or(&unit);
+    let prefix =
+        ["ib", "b", "i", "bytes"].iter().find_map(|end| unit.strip_suffix(end)).unwrap_or(&unit);
     let steps = ["", "k", "m", "g", "t"].iter().position(|&known| known == prefix)?;
     (steps > 0 || unit.starts_with('b')).then_some(1 << (10 * steps))
 }
@@ -69,20 +81,36 @@ impl Notation {
 }
 
 impl Table<'_> {
-    /// An amount of memory. A bare number is in the header's unit, or else in MiB.
-    pub(crate) fn mebibytes(&mut self, column: usize) -> Result<Option<Decimal>> {
+    /// An amount of memory in MiB. A bare number is in the header's unit, or else in units of `bare`
+    /// bytes or MiB. Slurm writes `4Gc` for each of the cores, and `4Gn` or `4G?` for the job.
+    pub(crate) fn memory_for(
+        &mut self,
+        column: usize,
+        cores: Decimal,
+        bare: Option<u64>,
+    ) -> Result<Option<Decimal>> {
         let named = self.header().and_then(|header| byte_unit(header.get(column)));
-        self.bytes(column, named.map_or(MEBIBYTE, |(_, unit)| unit), MEBIBYTE)
+        let (cell, bare) =
+            (self.row.get(column), named.map(|it| it.1).or(bare).unwrap_or(MEBIBYTE));
+        let times = if cell.ends_with('c') { cores.ceil(0) } else { 1 };
+        let amount =
+            self.notation.bytes(cell.strip_suffix(['c', 'n', '?']).unwrap_or(cell), bare, MEBIBYTE);
+        let amount = amount.map_err(|fault| self.bad_number(column, fault))?;
+        Ok(Some(Decimal::new(amount.digits.saturating_mul(times), amount.places)))
+    }
+
+    /// A number, perhaps with the sign of a currency.
+    pub(crate) fn money(&mut self, column: usize) -> Result<Option<Decimal>> {
+        let cell = Some(self.row.get(column)).filter(|cell| !is_missing(cell));
+        let number = cell.map(|cell| cell.trim_matches(['$', '€', '£', '¥']).trim());
+        let read = number.map(|number| self.notation.decimal(number)).transpose();
+        read.map_err(|fault| self.bad_number(column, fault))
     }
 
     /// A plain number, or the bytes in an amount such as `2GB`.
     pub(crate) fn size(&mut self, column: usize) -> Result<Option<Decimal>> {
-        self.bytes(column, 1, 1)
-    }
-
-    fn bytes(&mut self, column: usize, bare: u64, wanted: u64) -> Result<Option<Decimal>> {
         let cell = Some(self.row.get(column)).filter(|cell| !is_missing(cell));
-        let read = cell.map(|cell| self.notation.bytes(cell, bare, wanted)).transpose();
+        let read = cell.map(|cell| self.notation.bytes(cell, 1, 1)).transpose();
         read.map_err(|fault| self.bad_number(column, fault))
     }
 }

@@ -2,7 +2,7 @@
 
 use super::{Table, heading, is_numeric, same_name};
 use crate::error::{Error, Result};
-use crate::text::{listed, quoted};
+use crate::output::text::{listed, quoted};
 
 impl Table<'_> {
     /// The error for a table without the header that was looked for.

@@ -1,18 +1,20 @@
-//! Numbers and times in cells: `90`, `1.5s`, `250 ms`, `1h30m`, `0:01:30` or `1-02:00:00`.
+//! Numbers and times in cells: `90`, `1.5s`, `250 ms`, `1h30m`, `0:01:30`, `1-02:00:00` or `PT1H30M`.
 
 use super::notation::Notation;
-use crate::decimal::{BadNumber, Decimal, power};
 use crate::limits::MAX_NUMBER_LENGTH;
+use crate::values::decimal::{BadNumber, Decimal, power};
 
 /// A unit of time, in nanoseconds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Unit(u64);
 
 impl Unit {
+    pub(crate) const MILLISECOND: Self = Self(1_000_000);
     pub(crate) const SECOND: Self = Self(1_000_000_000);
     const MINUTE: Self = Self(60 * Self::SECOND.0);
     const HOUR: Self = Self(60 * Self::MINUTE.0);
-    const DAY: Self = Self(24 * Self::HOUR.0);
+    pub(crate) const DAY: Self = Self(24 * Self::HOUR.0);
+    const WEEK: Self = Self(7 * Self::DAY.0);
 
     pub(crate) fn named(name: &str) -> Option<Self> {
         let mut buffer = [0; "milliseconds".len()];
@@ -30,14 +32,15 @@ impl Unit {
             "s" | "sec" | "secs" | "second" | "seconds" => Self::SECOND,
             "m" | "min" | "mins" | "minute" | "minutes" => Self::MINUTE,
             "h" | "hr" | "hrs" | "hour" | "hours" => Self::HOUR,
-            "d" | "day" | "days" => Self::DAY,
+            "d" | "dy" | "day" | "days" => Self::DAY,
+            "w" | "wk" | "wks" | "week" | "weeks" => Self::WEEK,
             _ => return None,
         })
     }
 
     pub(crate) fn symbol(self) -> &'static str {
         let is_it = |name: &&str| Self::named(name) == Some(self);
-        ["ns", "µs", "ms", "min", "h", "d"].into_iter().find(is_it).unwrap_or("s")
+        ["ns", "µs", "ms", "min", "h", "d", "wk"].into_iter().find(is_it).unwrap_or("s")
     }
 
     /// So many seconds, in this unit.
@@ -92,13 +95,19 @@ impl Notation {
                 return if unit == units.wanted {
                     Ok(amount)
                 } else {
-                    sum(&[(amount, unit)], units.wanted)
+                    self.sum(vec![(amount, unit)], units.wanted)
                 };
             }
         }
         match self.decimal(text) {
-            Ok(bare) if units.bare != units.wanted => sum(&[(bare, units.bare)], units.wanted),
-            Err(BadNumber::Malformed) => sum(&self.parts(text)?, units.wanted),
+            Ok(bare) if units.bare != units.wanted => {
+                self.sum(vec![(bare, units.bare)], units.wanted)
+            }
+            Err(BadNumber::Malformed) => {
+                // Planning tools mark an estimate so.
+                let parts = self.parts(text.strip_suffix('?').unwrap_or(text))?;
+                self.sum(parts, units.wanted)
+            }
             bare => bare,
         }
     }
@@ -115,8 +124,29 @@ impl Notation {
         }
     }
 
+    fn sum(&self, mut parts: Vec<(Decimal, Unit)>, wanted: Unit) -> Result<Decimal, BadNumber> {
+        let length = |unit| match unit {
+            Unit::DAY if self.is_working_time => Unit(8 * Unit::HOUR.0),
+            Unit::WEEK if self.is_working_time => Unit(40 * Unit::HOUR.0),
+            unit => unit,
+        };
+        parts.iter_mut().for_each(|part| part.1 = length(part.1));
+        sum(&parts, length(wanted))
+    }
+
     fn parts(&mut self, text: &str) -> Result<Vec<(Decimal, Unit)>, BadNumber> {
-        if text.contains(':') {
+        if text.len() > 2 * MAX_NUMBER_LENGTH {
+            return Err(BadNumber::Malformed);
+        } else if let Some(period) = text.strip_prefix('P') {
+            // Before the T, an M is a month, which has no one length.
+            let (days, time) = period.split_once('T').unwrap_or((period, ""));
+            return self.parts(&(days.to_owned() + &time.to_lowercase()));
+        } else if let Some((days, clock)) =
+            text.rsplit_once(' ').filter(|it| it.1.contains(':') && it.0.contains("day"))
+        {
+            // As pandas and Python print it: `2 days 01:30:00`.
+            return Ok([self.parts(days.trim_end_matches(','))?, clock_parts(clock)?].concat());
+        } else if text.contains(':') {
             return match text.split_once('-') {
                 Some((days, clock)) => day_parts(days, clock),
                 None => clock_parts(text),
@@ -192,4 +222,9 @@ fn sum(parts: &[(Decimal, Unit)], wanted: Unit) -> Result<Decimal, BadNumber> {
 pub(crate) fn is_numeric(cell: &str) -> bool {
     cell.parse::<f64>().is_ok()
         || Notation::default().time(cell, Units::SECONDS) != Err(BadNumber::Malformed)
+}
+
+/// Whether the cell is a length of time, which `06:00` and a date are not.
+pub(crate) fn is_length(cell: &str) -> bool {
+    Notation::default().time(cell, Units::SECONDS).is_ok()
 }

@@ -66,3 +66,12 @@ pub(crate) fn is_total(cell: &str) -> bool {
         ["total", "totals", "grand total", "subtotal", "sum", "summe", "gesamt"];
     TOTALS.iter().any(|total| cell.trim_end_matches(':').eq_ignore_ascii_case(total))
 }
+
+/// The key's position in a list of keys between spaces.
+pub(crate) fn rank(list: &str, key: &str) -> Option<usize> {
+    list.split_ascii_whitespace().position(|known| known == key)
+}
+
+pub(crate) fn is_among(list: &str, key: &str) -> bool {
+    rank(list, key).is_some()
+}

@@ -4,7 +4,8 @@ use std::cmp::Reverse;
 
 use super::heading::same_name;
 use super::records::{Records, Row};
-use crate::source::Source;
+use crate::input::source::Source;
+use crate::limits::MAX_COLUMNS;
 
 /// In order of preference: a comma is the likeliest to be part of a cell.
 const SEPARATORS: [u8; 4] = *b"\t;,|";
@@ -18,20 +19,24 @@ pub(crate) type HeaderFinder<'a> = &'a dyn Fn(&[Row]) -> Option<(usize, usize)>;
 
 pub(super) struct Layout {
     pub(super) separator: Option<u8>,
+    /// Where each column starts, if they have fixed widths.
+    pub(super) starts: Vec<usize>,
     pub(super) rows: Vec<Row>,
     pub(super) header: Option<usize>,
 }
 
 impl Layout {
     pub(super) fn of(source: &Source<'_>, find_header: HeaderFinder<'_>) -> Self {
+        let starts = column_starts(source).unwrap_or_default();
         let preview = |separator, count| {
             let (mut records, mut row) =
-                (Records::new(source.preview(), separator), Row::default());
+                (Records::new(source.preview(), separator, starts.clone()), Row::default());
             // A fault is reported when the rows are read in earnest.
             let rows = std::iter::from_fn(|| records.next(&mut row).ok()?.then(|| row.clone()));
             rows.take(count).collect::<Vec<_>>()
         };
-        let present = SEPARATORS.into_iter().filter(|mark| source.head().contains(mark));
+        let present =
+            SEPARATORS.into_iter().filter(|mark| starts.is_empty() && source.head().contains(mark));
         let separators = [None].into_iter().chain(present.map(Some));
         let tries: Vec<_> = separators.map(|mark| (mark, preview(mark, TITLE_ROWS))).collect();
         let headed = tries.iter().filter_map(|(separator, rows)| {
@@ -54,8 +59,21 @@ impl Layout {
                 (tries.iter().find(|(_, rows)| splits_all(rows)).and_then(|found| found.0), None)
             }
         };
-        Self { separator, rows: preview(separator, PREVIEW_ROWS), header }
+        Self { separator, rows: preview(separator, PREVIEW_ROWS), header, starts }
     }
+}
+
+/// A second line such as `----- ---`, as `sacct` prints it, shows columns of fixed widths.
+fn column_starts(source: &Source<'_>) -> Option<Vec<usize>> {
+    let mut lines = source.first_lines();
+    let (header, rule) = (lines.next()?, lines.next()?);
+    let starts =
+        (0..rule.len()).filter(|&at| rule[at] == b'-' && (at == 0 || rule[at - 1] == b' '));
+    let is_rule = rule.starts_with(b"---")
+        && rule.contains(&b' ')
+        && rule.iter().all(|it| b"- ".contains(it));
+    (is_rule && !header.iter().any(|it| SEPARATORS.contains(it)))
+        .then(|| starts.take(MAX_COLUMNS).collect())
 }
 
 /// The first row with the highest score above 0, for a [`HeaderFinder`].

@@ -7,16 +7,17 @@ pub(crate) mod heading;
 mod layout;
 mod notation;
 mod records;
+mod sheets;
 
-use crate::decimal::{BadNumber, Decimal};
 use crate::error::{Error, Result};
+use crate::input::source::Source;
 use crate::limits::{self, MAX_JOBS};
-use crate::source::Source;
-use crate::text::quoted;
+use crate::output::text::quoted;
+use crate::values::decimal::{BadNumber, Decimal};
 
-pub(crate) use cells::{byte_unit, is_missing, list_items};
+pub(crate) use cells::{byte_unit, is_missing, list_items, paths, yes_or_no};
 pub use cells::{parse_mebibytes, parse_seconds};
-pub(crate) use duration::{Unit, Units, is_numeric};
+pub(crate) use duration::{Unit, Units, is_length, is_numeric};
 pub(crate) use heading::same_name;
 use layout::{HeaderFinder, Layout};
 pub(crate) use layout::{best_row, header_with};
@@ -33,6 +34,8 @@ pub(crate) struct Table<'a> {
     /// The first rows below the header.
     preview: Vec<Row>,
     row: Row,
+    /// The row after it, if that has been looked at.
+    ahead: Option<Row>,
     rows: usize,
     notation: Notation,
     /// Columns that are passed over because they seem to hold no numbers.
@@ -46,8 +49,12 @@ pub(crate) struct Table<'a> {
 
 impl<'a> Table<'a> {
     pub(crate) fn open(source: Source<'a>, find_header: HeaderFinder<'_>) -> Result<Self> {
-        let Layout { separator, rows: mut preview, header } = Layout::of(&source, find_header);
-        let (mut records, mut row) = (Records::new(source, separator), Row::default());
+        let (source, remark) =
+            source.with_table(|sheet| Layout::of(sheet, find_header).header.is_some())?;
+        let Layout { separator, rows: mut preview, header, starts } =
+            Layout::of(&source, find_header);
+        let encoding = source.encoding_warning();
+        let (mut records, mut row) = (Records::new(source, separator, starts), Row::default());
         let above: Vec<_> = preview.drain(..header.map_or(0, |at| at + 1)).collect();
         for _ in &above {
             records.next(&mut row)?;
@@ -59,12 +66,13 @@ impl<'a> Table<'a> {
         Ok(Self {
             records,
             separator,
-            warnings: warnings.collect(),
+            warnings: remark.into_iter().chain(encoding).chain(warnings).collect(),
             width: row.width().max(1),
             header: header.map(|_| row),
             notation: Notation::of_table(separator, preview.iter().flat_map(Row::filled)),
             preview,
             row: Row::default(),
+            ahead: None,
             rows: 0,
             text_columns: Vec::new(),
             passed_over: None,
@@ -84,22 +92,50 @@ impl<'a> Table<'a> {
         &self.preview
     }
 
+    pub(crate) fn notation(&mut self) -> &mut Notation {
+        &mut self.notation
+    }
+
+    /// Makes a day 8 hours, and a week 5 days.
+    pub(crate) fn count_working_time(&mut self) {
+        self.notation.is_working_time = true;
+    }
+
     /// Moves to the next row of data; false at the end.
     pub(crate) fn advance(&mut self) -> Result<bool> {
+        match self.ahead.take() {
+            Some(row) => self.row = row,
+            None if self.fetch()? => {}
+            None => return Ok(false),
+        }
+        let row = &self.row;
+        (self.rows, self.notation.line) = (self.rows + 1, row.line);
+        self.total = match self.total {
+            None if row.filled().take(1).any(heading::is_total) => Some((row.line, true)),
+            earlier => earlier.map(|(line, _)| (line, false)),
+        };
+        self.check_row().map(|()| true).map_err(|error| error.on_line(self.row.line))
+    }
+
+    /// The row of data after the current one.
+    pub(crate) fn peek(&mut self) -> Result<Option<&Row>> {
+        if self.ahead.is_none() {
+            let current = std::mem::take(&mut self.row);
+            let has_more = self.fetch()?;
+            self.ahead = Some(std::mem::replace(&mut self.row, current)).filter(|_| has_more);
+        }
+        Ok(self.ahead.as_ref())
+    }
+
+    fn fetch(&mut self) -> Result<bool> {
         while self.records.next(&mut self.row)? {
             let row = &self.row;
             let is_remark =
                 row.get(0).starts_with("# ") && (row.len() < self.width || self.width == 1);
-            if is_remark || self.header.as_ref().is_some_and(|header| row.repeats(header)) {
-                self.passed_over.get_or_insert((row.line, 0)).1 += 1;
-                continue;
+            if !is_remark && self.header.as_ref().is_none_or(|header| !row.repeats(header)) {
+                return Ok(true);
             }
-            (self.rows, self.notation.line) = (self.rows + 1, row.line);
-            self.total = match self.total {
-                None if row.filled().take(1).any(heading::is_total) => Some((row.line, true)),
-                earlier => earlier.map(|(line, _)| (line, false)),
-            };
-            return self.check_row().map(|()| true).map_err(|error| error.on_line(self.row.line));
+            self.passed_over.get_or_insert((row.line, 0)).1 += 1;
         }
         Ok(false)
     }
@@ -196,7 +232,7 @@ impl<'a> Table<'a> {
         self.warnings.extend(self.passed_over.map(|(line, count)| {
             format!("remarks and repeated headers are passed over: {count}, from line {line}")
         }));
-        self.warnings.extend(self.records.warnings());
+        self.warnings.extend(self.records.warning());
         Ok(self.warnings)
     }
 }

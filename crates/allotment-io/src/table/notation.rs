@@ -7,7 +7,7 @@ use std::borrow::Cow;
 
 use super::Units;
 use crate::error::{Error, Result};
-use crate::text::quoted;
+use crate::output::text::quoted;
 
 const MARKS: [char; 2] = ['.', ','];
 const POINT: usize = 0;
@@ -20,6 +20,8 @@ const SPACERS: [char; 5] = ['\u{a0}', '\u{2009}', '\u{202f}', '\'', '\u{2019}'];
 pub(crate) struct Notation {
     /// The line being read.
     pub(crate) line: u64,
+    /// A day is 8 hours, and a week 5 days.
+    pub(super) is_working_time: bool,
     /// The decimal mark of such files.
     usual: usize,
     /// The first cells show the usual mark, so the other stands between thousands.

@@ -1,6 +1,5 @@
 //! Splits lines into rows of clean cells.
 
-use std::borrow::Cow;
 use std::ops::Range;
 
 use csv_core::{ReadFieldResult, ReaderBuilder};
@@ -8,10 +7,10 @@ use unicode_normalization::{IsNormalized, UnicodeNormalization, is_nfc_quick};
 
 use super::is_numeric;
 use crate::error::{Error, Result};
+use crate::input::lines::Lines;
+use crate::input::source::{Source, text_of};
 use crate::limits::{self, MAX_CELLS, MAX_COLUMNS, MAX_JOBS, MAX_LINE_BYTES};
-use crate::lines::Lines;
-use crate::source::{Source, decode};
-use crate::text::unguarded;
+use crate::output::text::unguarded;
 
 /// The cells of one record: decoded, trimmed and with accents composed.
 #[derive(Clone, Default)]
@@ -33,6 +32,14 @@ impl Row {
         self.spans.get(column).map_or("", |span| &self.text[span.clone()])
     }
 
+    /// The spaces before the cell's text.
+    pub(crate) fn indent(&self, column: usize) -> usize {
+        let from =
+            column.checked_sub(1).and_then(|it| self.spans.get(it)).map_or(0, |span| span.end);
+        let before = self.spans.get(column).map_or("", |span| &self.text[from..span.start]);
+        before.len() - before.trim_end_matches(' ').len()
+    }
+
     pub(crate) fn cells(&self) -> impl Iterator<Item = &str> {
         (0..self.len()).map(|column| self.get(column))
     }
@@ -52,12 +59,13 @@ impl Row {
         (0..self.len()).rfind(|&column| !self.get(column).is_empty()).map_or(0, |last| last + 1)
     }
 
-    pub(super) fn repeats(&self, other: &Self) -> bool {
+    pub(crate) fn repeats(&self, other: &Self) -> bool {
         self.cells().eq(other.cells())
     }
 
     #[inline]
     fn push(&mut self, cell: &str) {
+        self.text.push_str(&cell[..cell.len() - cell.trim_start_matches(' ').len()]);
         let (start, cell) = (self.text.len(), unguarded(cell.trim_matches(is_padding)));
         // No letter before the combining accents is changed by composing.
         if cell.bytes().all(|byte| byte < 0xcc) || is_nfc_quick(cell.chars()) == IsNormalized::Yes {
@@ -66,6 +74,22 @@ impl Row {
             self.text.extend(cell.nfc())
         }
         self.spans.push(start..self.text.len());
+    }
+
+    /// Fills the empty row from columns that start at these letters.
+    fn split_at(&mut self, mut line: &str, starts: &[usize]) -> Result<()> {
+        for width in starts.windows(2).map(|pair| pair[1] - pair[0]).chain([usize::MAX]) {
+            let (cell, rest) =
+                line.split_at(line.char_indices().nth(width).map_or(line.len(), |it| it.0));
+            if !rest.is_empty() && !cell.ends_with(' ') {
+                return Err(Error::new(
+                    "a cell is wider than the line of dashes under its heading",
+                ));
+            }
+            self.push(cell);
+            line = rest;
+        }
+        Ok(())
     }
 
     /// Fills the empty row from a line that [`as_plain`] accepts, with one copy for all its cells.
@@ -93,7 +117,7 @@ fn is_padding(letter: char) -> bool {
     letter.is_whitespace() || matches!(letter, '\0' | '\u{200b}' | '\u{feff}')
 }
 
-/// The line, if no cell of it needs unquoting, decoding or composing.
+/// The line, if no cell of it needs unquoting or composing.
 fn as_plain(line: &[u8]) -> Option<&str> {
     let is_plain = line.is_ascii() && memchr::memchr2(b'"', b'\'', line).is_none();
     str::from_utf8(line).ok().filter(|_| is_plain)
@@ -102,6 +126,8 @@ fn as_plain(line: &[u8]) -> Option<&str> {
 pub(super) struct Records<'a> {
     lines: Lines<'a>,
     separator: u8,
+    /// Where each column starts, if they have fixed widths.
+    starts: Vec<usize>,
     splitter: Splitter,
     rows: usize,
     cells: usize,
@@ -111,24 +137,27 @@ pub(super) struct Records<'a> {
 
 impl<'a> Records<'a> {
     /// Without a separator, each line is one cell.
-    pub(super) fn new(source: Source<'a>, separator: Option<u8>) -> Self {
+    pub(super) fn new(source: Source<'a>, separator: Option<u8>, starts: Vec<usize>) -> Self {
         const UNIT_SEPARATOR: u8 = 0x1f;
         let separator = separator.unwrap_or(UNIT_SEPARATOR);
         let parser = ReaderBuilder::new().delimiter(separator).build();
-        let splitter = Splitter { parser, cell: Vec::new(), used: 0, legacy_line: None };
-        Self { lines: Lines::new(source), separator, splitter, rows: 0, cells: 0, joined: None }
+        let splitter = Splitter { parser, cell: Vec::new(), used: 0 };
+        Self {
+            lines: Lines::new(source),
+            separator,
+            starts,
+            splitter,
+            rows: 0,
+            cells: 0,
+            joined: None,
+        }
     }
 
     /// What was doubtful in the lines so far.
-    pub(super) fn warnings(&self) -> impl Iterator<Item = String> {
-        let legacy = self
-            .splitter
-            .legacy_line
-            .map(|line| format!("line {line} is not UTF-8, so it is read as Windows-1252"));
-        let joined = self.joined.map(|(first, last)| {
+    pub(super) fn warning(&self) -> Option<String> {
+        self.joined.map(|(first, last)| {
             format!("quotes join lines {first} to {last} into one row; if they are several, remove the stray ones")
-        });
-        legacy.into_iter().chain(joined)
+        })
     }
 
     /// Fills the row with the next record that is not empty; false at the end.
@@ -157,7 +186,9 @@ impl<'a> Records<'a> {
             // Empty rows and unused columns count too, so that no file takes long to refuse.
             self.rows += 1;
             limits::ensure(self.rows, 2 * MAX_JOBS, "lines in a table")?;
-            if let Some(line) = as_plain(line).filter(|_| !open) {
+            if !self.starts.is_empty() {
+                row.split_at(text_of(line)?, &self.starts)?;
+            } else if let Some(line) = as_plain(line).filter(|_| !open) {
                 row.split_plain(line, self.separator)?;
             } else {
                 self.splitter.feed(line, row)?;
@@ -185,7 +216,6 @@ struct Splitter {
     /// `cell[..used]` is the cell so far.
     cell: Vec<u8>,
     used: usize,
-    legacy_line: Option<u64>,
 }
 
 impl Splitter {
@@ -200,17 +230,14 @@ impl Splitter {
             while let (0, [b' ', rest @ ..]) = (self.used, bytes)
                 && !rest.is_empty()
             {
+                row.text.push(' ');
                 bytes = rest;
             }
             let (result, read, written) =
                 self.parser.read_field(bytes, &mut self.cell[self.used..]);
             (bytes, self.used) = (&bytes[read..], self.used + written);
             if let ReadFieldResult::Field { record_end } = result {
-                let cell = decode(&self.cell[..std::mem::take(&mut self.used)]);
-                if matches!(cell, Cow::Owned(_)) {
-                    self.legacy_line.get_or_insert(row.line);
-                }
-                row.push(&cell);
+                row.push(text_of(&self.cell[..std::mem::take(&mut self.used)])?);
                 limits::ensure(row.len(), MAX_COLUMNS, "columns")?;
                 if record_end {
                     return Ok(true);

@@ -77,7 +77,7 @@ fn columns_that_are_no_machines_are_named_in_a_warning() {
 #[test]
 fn row_numbers_and_summaries_are_no_machines() {
     for name in ["#", "No.", "Unnamed: 0", "Row", "Priority (1-5)", "Average", "total_ms"] {
-        let batch = read(format!("{name},job,release-1\n1,a,5\n2,b,6\n"));
+        let batch = read(format!("{name},job,node-1\n1,a,5\n2,b,6\n"));
         assert_eq!(rows(&batch), ["a: 5", "b: 6"], "{name}");
         assert!(batch.warnings()[0].contains(name), "{name}");
     }
@@ -85,7 +85,7 @@ fn row_numbers_and_summaries_are_no_machines() {
 
 #[test]
 fn a_column_may_have_a_remark_or_a_namesake() {
-    let batch = read("job,Weight (1-5),deadline,deadline slack,due by,gpu\na,3,9,4,ann,5\n");
+    let batch = read("job,Weight (1-5),deadline,deadline slack,gpu\na,3,9,4,5\n");
     let (problem, job) = (batch.problem(), JobId::new(0));
     assert_eq!((problem.weight(job), problem.deadline(job)), (3, Some(9)));
     assert_eq!(rows(&batch), ["a: 5"]);
@@ -117,7 +117,7 @@ fn faults_and_doubts_are_named() {
         ("job,gpu,cpu\na,1\n", "line 2: expected 3 cells in a row, found 2"),
         ("job,gpu,cpu\na,1,oops\n", "column \"cpu\": expected a number"),
         ("job,gpu,gpu\na,1,2\n", "duplicate name \"gpu\""),
-        ("job,gpu\na,1\n", "--machines is 2, but the table has a column for each machine: \"gpu\""),
+        ("job,gpu\na,1\n", "`machines` is 2, but the table has a column for each machine: \"gpu\""),
         ("job,gpu,cpu,deadline (ticks)\na,1,2,3\n", "did you mean `deadline`?"),
         ("job,duration,dueAt\na,1,2\n", "did you mean `deadline`?"),
         ("job,gpu,cpu,job_weight\na,1,2,3\n", "did you mean `weight`?"),
@@ -126,7 +126,7 @@ fn faults_and_doubts_are_named() {
     ] {
         assert_refused(try_read(file, Some(2)), expected);
     }
-    assert_refused(try_read("job,duration\na,1\n", None), "--machines N");
+    assert_refused(try_read("job,duration\na,1\n", None), "the option `machines`");
 }
 
 #[test]

@@ -115,5 +115,5 @@ fn faults_are_named() {
     ] {
         assert_refused(try_read(REPORT.replace(old, new), Some(2)), expected);
     }
-    assert_refused(try_read(REPORT, None), "--machines N");
+    assert_refused(try_read(REPORT, None), "the option `machines`");
 }

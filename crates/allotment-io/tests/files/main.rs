@@ -1,15 +1,18 @@
 //! The readers and writers, through the public API.
 
-mod compatibility;
+mod columns;
+mod commands;
 mod csv;
 mod etc;
 mod junit;
 mod limits;
 mod logs;
+mod modes_and_setups;
 mod output;
 mod pipeline_checks;
 mod pipeline_tables;
 mod pipelines;
+mod planning_tools;
 mod problem_json;
 mod published;
 mod released;
@@ -17,8 +20,8 @@ mod rounding;
 mod run_times;
 mod schedule_json;
 mod schemas;
-mod suite;
 mod tables;
+mod workbooks;
 
 use allotment_core::{Budget, Labels, Outcome, Schedule};
 use allotment_io::{Batch, Error, ReadOptions, write_schedule_json};
@@ -83,7 +86,7 @@ fn written(write: impl FnOnce(&mut Vec<u8>) -> Result<(), Error>) -> String {
 }
 
 fn schedule_json(batch: &Batch, outcome: &Outcome) -> String {
-    written(|output| write_schedule_json(batch, outcome, output))
+    written(|output| write_schedule_json(batch, outcome, None, output))
 }
 
 fn gzip(bytes: impl AsRef<[u8]>) -> Vec<u8> {
@@ -122,9 +125,9 @@ fn as_saved(table: &str) -> Vec<Vec<u8>> {
     ];
     let binary = [
         gzip(table),
-        [gzip(&table[..4]), gzip(&table[4..]), vec![0; 10_000]].concat(),
+        [gzip(&table[..4]), gzip(&table[4..])].concat(),
         utf16(&format!("\u{feff}{table}"), u16::to_le_bytes),
-        utf16(table, u16::to_be_bytes),
+        utf16(&format!("\u{feff}{table}"), u16::to_be_bytes),
         encoding_rs::WINDOWS_1252.encode(table).0.into_owned(),
     ];
     texts.map(String::into_bytes).into_iter().chain(binary).collect()

@@ -27,7 +27,7 @@ fn names_stay_text() {
 fn a_closed_pipe_is_an_error_of_its_own_kind() {
     let (batch, (reader, writer)) = (read(HOSTILE), io::pipe().unwrap());
     drop(reader);
-    let result = write_schedule_json(&batch, &dealt(&batch), writer);
+    let result = write_schedule_json(&batch, &dealt(&batch), None, writer);
     assert!(matches!(result, Err(Error::Io(error)) if error.kind() == ErrorKind::BrokenPipe));
 }
 

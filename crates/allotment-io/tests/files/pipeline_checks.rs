@@ -47,7 +47,7 @@ fn each_rule_is_kept_to_the_last_decimal() {
         ),
         ("\"objective_bound\": 0", "\"objective_bound\": 4", "bound 4 is above"),
         ("feasible", "optimal", "the objective's bound is not its value"),
-        ("\"status\"", "\"objective\": \"response\", \"status\"", "but it is tardiness"),
+        ("\"status\"", "\"objective\": \"response\", \"status\"", "read with tardiness"),
     ] {
         let verdict = check(BATCH, &PLAN.replace(old, new));
         let found = verdict.violations();

@@ -93,7 +93,7 @@ fn a_constraint_is_never_passed_over() {
             "4",
             "line 3: job \"b\" needs the resource \"cores\", which no machine has; say how many",
         ),
-        ("mem", "4GB", "--memory"),
+        ("mem", "4GB", "`memory`"),
         ("gpus", "1", "needs the resource \"gpus\""),
         ("GPU", "yes", "needs the resource \"GPU\""),
         (
@@ -106,10 +106,10 @@ fn a_constraint_is_never_passed_over() {
         ("memory per core", "2", "did you mean `memory`"),
         ("release (ticks)", "2", "did you mean `release`"),
         ("requires", "a", "call it `after`"),
-        ("blocks", "a", "list each job's predecessors"),
+        ("before", "a", "list each job's predecessors"),
         ("machine", "m0", "cannot be honoured"),
         ("nodes", "2", "a job runs on one machine"),
-        ("deadline", "06:00", "--start"),
+        ("deadline", "06:00", "`start`"),
     ] {
         let table = format!("job,duration,{columns}\na,1,\nb,1,{cells}\n");
         assert_refused(on(&ReadOptions::new().with_machines(2), table), expected);
@@ -117,8 +117,8 @@ fn a_constraint_is_never_passed_over() {
     let measured =
         on(&two_machines(), "job,duration,cpu time,memory used,size\na,1,3,4,large\n").unwrap();
     assert_eq!(rules(&measured), ["a: 1 cores"]);
-    let matrix = on(&ReadOptions::new(), "job,gpu,high-mem,node\na,1,2,3\n").unwrap();
-    assert_eq!((rows(&matrix), matrix.has_machine_columns()), (vec!["a: 1 2 3".to_owned()], true));
+    let matrix = on(&ReadOptions::new(), "job,gpu-a100,Machine B,node-1\na,1,2,3\n").unwrap();
+    assert_eq!((rows(&matrix), matrix.has_machine_columns()), (vec!["a: 2 1 3".to_owned()], true));
 }
 
 #[test]
@@ -140,8 +140,8 @@ fn machines_come_from_a_cluster() {
     );
     let batch = on(&json, "job,x,y,licenses\na,1,2,1\n").unwrap();
     assert_eq!((rows(&batch), rules(&batch)), (vec!["a: 1 2".into()], vec!["a: 1 licence".into()]));
-    assert_eq!(batch.problem().machines()[1].slots(), 2);
-    assert_refused(on(&json, "job,x,z\na,1,2\n"), "make them agree");
+    assert_eq!(batch.problem().machines()[1].slot_limit(), Some(2));
+    assert_refused(on(&json, "job,x\na,1\n"), "make them agree");
     assert_refused(on(&json, r#"{"machines": [], "jobs": []}"#), "has its own machines");
     assert_refused(Cluster::read(&b"machine,cores\na,1\na,2\n"[..]), "duplicate name");
 }
@@ -189,8 +189,8 @@ fn clock_times_count_from_the_start() {
         assert_eq!(times("2028-03-01 22:00", "", &format!("\"{day} 6:00\"")).unwrap()[1], "480");
     }
     assert_refused(times("2028-03-01 22:00", "", "03/02/2028 06:00"), "expected a time such as");
-    assert_refused(times("22:00", "", "2028-03-01 06:00"), "--start needs one");
-    assert_refused(times("2028-03-01 22:00", "", "2028-03-01 06:00"), "is before --start");
+    assert_refused(times("22:00", "", "2028-03-01 06:00"), "the start needs one");
+    assert_refused(times("2028-03-01 22:00", "", "2028-03-01 06:00"), "is before the start");
     assert_refused(times("2028-03-01 22:00", "", "2028-03-02T06:00:00+02:00"), "without a zone");
     assert_refused(times("22:00", "5", "06:00"), "column \"release\" names no unit");
 }

@@ -24,8 +24,8 @@ fn every_key_is_read_and_written() {
         rules(&batch),
         [
             "load: from 10, 2 cores, 1 licence",
-            "report: after train+5.5",
-            "train: after load, on gpu"
+            "report: after train+5.5, 1 cores",
+            "train: after load, 1 cores, on gpu"
         ]
     );
     let (problem, job) = (batch.problem(), |name| batch.job_id(name).unwrap());
@@ -50,7 +50,7 @@ fn every_key_is_read_and_written() {
 fn empty_resources_lift_the_slot_limit() {
     let batch =
         read(r#"{"machines": [{"name": "a", "resources": {}, "busy_until": [1, 2]}], "jobs": []}"#);
-    assert_eq!(batch.problem().features(), [Feature::Resources]);
+    assert!(batch.problem().has(Feature::Resources));
     assert_eq!(read(written(|output| batch.write_json(output))), batch);
 }
 
@@ -63,7 +63,7 @@ fn faults_are_named() {
         ),
         (r#""after": ["x"]"#, r#"cycle: job "x" waits for job "x""#),
         (r#""after": "load""#, "jobs[1].after: invalid type"),
-        (r#""after": [{"job": "load", "lag": 1}]"#, "jobs[1].after[0].lag: unknown field"),
+        (r#""after": [{"job": "load", "wait": 1}]"#, "jobs[1].after[0].wait: unknown field"),
         (
             r#""after": [{"job": "load", "transfer": -1}]"#,
             "transfer: expected a number of at least 0",
@@ -111,16 +111,18 @@ fn jobs_without_a_duration_are_estimated_on_each_machine() {
     let estimate = |kind: &str, size: Option<f64>, _: &str, speed: f64| {
         Some((kind.len() as f64 * size.unwrap_or(1.0) / speed, 0.5))
     };
-    let batch = Batch::read_estimating(file.as_bytes(), &ReadOptions::new(), &estimate).unwrap();
+    let batch = Batch::read(file.as_bytes(), &ReadOptions::new().with_estimate(estimate)).unwrap();
     assert_eq!(rows(&batch), ["x: 1 0.25", "y: 2 1", "z: 12 3"]);
     let known = batch.problem().job_ids().map(|job| (batch.is_estimated(job), batch.cv(job)));
     assert_eq!(Vec::from_iter(known), [(true, 0.1), (false, 0.0), (true, 0.5)]);
-    let unknown = Batch::read_estimating(file.as_bytes(), &ReadOptions::new(), &|_, _, _, _| None);
+    let unknown =
+        Batch::read(file.as_bytes(), &ReadOptions::new().with_estimate(|_, _, _, _| None));
     assert_refused(unknown, r#"job "z" has no duration"#);
 
     let table = "job,minutes\na,\nb,3\n".as_bytes();
     let options = ReadOptions::new().with_machines(1);
-    let batch = Batch::read_estimating(table, &options, &|_, _, _, _| Some((90.0, 0.0))).unwrap();
+    let batch =
+        Batch::read(table, &options.clone().with_estimate(|_, _, _, _| Some((90.0, 0.0)))).unwrap();
     assert_eq!(rows(&batch), ["a: 1.5", "b: 3"]);
 }
 
@@ -128,8 +130,9 @@ fn jobs_without_a_duration_are_estimated_on_each_machine() {
 fn a_default_cluster_yields_to_every_other_source() {
     let here = Cluster::new().with_machine("here", [("cores", 8)], ["ssd"]).unwrap();
     let options = ReadOptions::new().with_default_cluster(here);
-    let read = |file: &str, options| {
-        Batch::read_estimating(file.as_bytes(), options, &|_, _, _, _| Some((1.0, 0.0))).unwrap()
+    let read = |file: &str, options: &ReadOptions| {
+        Batch::read(file.as_bytes(), &options.clone().with_estimate(|_, _, _, _| Some((1.0, 0.0))))
+            .unwrap()
     };
     let batch = read("job,command\na,echo 1\n", &options);
     assert_eq!((batch.has_default_cluster(), rules(&batch)), (true, vec!["a: 1 cores".to_owned()]));

@@ -18,7 +18,10 @@ fn every_feature_is_read_and_written() {
     assert_eq!(rows(&batch), ["x: 7 -", "y: 8 12"]);
     assert_eq!((problem.deadline(x), problem.weight(x)), (Some(16), 2));
     let a = &problem.machines()[0];
-    assert_eq!((a.slots(), a.busy_until(0), a.windows()), (2, 4, &[Window::new(0, 90)][..]));
+    assert_eq!(
+        (a.slot_limit(), a.busy_until(0), a.windows()),
+        (Some(2), 4, &[Window::new(0, 90)][..])
+    );
     assert_eq!(read(written(|output| batch.write_json(output))), batch);
 }
 
@@ -82,7 +85,7 @@ fn faults_are_named() {
         (r#"{"version": 2, "tasks": []}"#, "version: 2 is later than 1"),
         (r#"{"jobs": [], "jobs": []}"#, "duplicate key \"jobs\""),
         ("{\n\"job\": []}", "line 2: unknown field `job`"),
-        (r#"{"jobs": []}"#, "missing key `machines`"),
+        (r#"{"jobs": []}"#, "names no machines"),
         (r#"{"jobs": ["#, "ends before its JSON does"),
         (r#"{"jobs": [], "machines": []} {}"#, "trailing characters"),
         (r#"{"jobs": [], "machines": [{"name": "a", "speed": 0}]}"#, "machines[0]: speed"),

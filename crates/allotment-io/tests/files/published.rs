@@ -94,11 +94,34 @@ fn a_workflow_has_transfers_only_with_a_bandwidth() {
     let options = ReadOptions::new().with_machines(2).with_bandwidth(2000);
     let batch = Batch::read(WORKFLOW.as_bytes(), &options).unwrap();
     assert_eq!(rules(&batch), ["split: ", "sum: after split+1.5"]);
-    assert!(batch.warnings()[0].contains("--cores"), "{:?}", batch.warnings());
-    assert_refused(Batch::read(&b"job,duration\na,1"[..], &options), "--bandwidth is for WfFormat");
+    assert!(batch.warnings()[0].contains("`cores`"), "{:?}", batch.warnings());
+    assert_refused(Batch::read(&b"job,duration\na,1"[..], &options), "`bandwidth` is for WfFormat");
     assert_refused(
         try_read(WORKFLOW.replace("[\"sum\"]", "[\"sun\"]"), None),
         "unknown child \"sun\"",
     );
     assert_refused(try_read(r#"{"workflow": {"tasks": []}}"#, None), "WfFormat 1.5");
+}
+
+#[test]
+fn a_shop_is_told_in_each_published_layout() {
+    let expected = rows(&read_as("a.jsp", "2 2\n0 3 1 4\n1 2 0 5\n").unwrap());
+    for file in [
+        "# two jobs\n2 2\n0 3 1 4\n1 2 0 5\n",
+        " instance tiny\n +++++++\n A 2x2 instance\n 2 2\n 0 3 1 4\n 1 2 0 5\n +++++++\n",
+        "Nb of jobs, Nb of Machines, Time seed\n 2 2 11\nTimes\n3 4\n2 5\nMachines\n1 2\n2 1\n",
+    ] {
+        assert_eq!(rows(&read(file)), expected, "{file}");
+    }
+    let flow = read(
+        "number of jobs, number of machines, initial seed :\n2 2 7\nprocessing times :\n3 2\n4 5\n",
+    );
+    assert_eq!(rows(&flow), ["j0.0: 3 -", "j0.1: - 4", "j1.0: 2 -", "j1.1: - 5"]);
+}
+
+#[test]
+fn a_recorded_machine_without_cores_gets_no_limit() {
+    let batch = read(WORKFLOW.replace("\"cpu\"", "\"unknown\""));
+    assert_eq!(batch.problem().machines()[0].resources()[0].1, 3);
+    assert!(batch.warnings()[0].contains("no `coreCount`"));
 }

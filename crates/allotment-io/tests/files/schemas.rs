@@ -6,8 +6,9 @@ use allotment_core::{
 use allotment_io::check_schedule;
 use serde_json::{Value, json};
 
-use crate::compatibility::{PROBLEM, SCHEDULE};
+use crate::modes_and_setups::FARM;
 use crate::pipelines::PIPELINE;
+use crate::released::{PROBLEM, SCHEDULE};
 use crate::{dealt, read, schedule_json, try_read, written};
 
 fn schema(name: &str) -> impl Fn(&Value) -> bool {
@@ -46,18 +47,22 @@ fn mutations(value: &Value) -> Vec<Value> {
 
 #[test]
 fn the_problem_schema_allows_what_the_reader_does() {
-    const BEYOND_A_SCHEMA: [&str; 8] = [
+    const BEYOND_A_SCHEMA: [&str; 12] = [
         "one for each",
         "overlaps the one before",
         "ends earlier",
-        "--machines",
+        "names no machines",
         "unknown job",
         "no machine has",
-        "--history",
+        "a history",
         "add up",
+        "fixed start with more digits",
+        "unknown family",
+        "unknown budget",
+        "no limit on its slots",
     ];
     let allows = schema("problem");
-    let files = [PROBLEM, PIPELINE].map(|file| mutations(&parsed(file))).concat();
+    let files = [PROBLEM, PIPELINE, FARM].map(|file| mutations(&parsed(file))).concat();
     for file in files.iter().filter(|file| file.is_object()) {
         match try_read(file.to_string(), None).map_err(|error| error.to_string()) {
             Ok(batch) => {

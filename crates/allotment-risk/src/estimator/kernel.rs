@@ -1,7 +1,7 @@
 //! How alike the log times of two runs of a kind are expected to be.
 
 use super::cells::{Cell, Site};
-use super::cholesky::{Cholesky, dot};
+use super::cholesky::Cholesky;
 use super::pooled::Pooled;
 
 /// Wide enough to leave a kind's level to its own runs.
@@ -111,7 +111,7 @@ impl Kernel {
             let strays = (kernel.deviations.iter().zip(usual(pooled)).zip(LATITUDES)).map(
                 |((deviation, usual), latitude)| (libm::log(deviation / usual) / latitude).powi(2),
             );
-            dot(&white, &white) + factor.log_determinant() + within + strays.sum::<f64>()
+            white.dot(&white) + factor.log_determinant() + within + strays.sum::<f64>()
         };
         let mut least = cost(self);
         for at in (if self.size_spread < 1e-9 { 3 } else { 0 }..4).rev() {

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use super::{Run, median, robust_deviation};
+use super::{Observation, median, robust_deviation};
 
 /// The slope that is assumed without evidence: time in proportion to size.
 pub(super) const PROPORTIONAL: f64 = 1.0;
@@ -38,13 +38,15 @@ pub(super) struct Level {
 /// A run in logarithms. Its size is counted from the kind's median.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Point {
+    /// Its position among the kind's observations.
+    pub(super) at: usize,
     pub(super) machine: usize,
     pub(super) log_size: f64,
     pub(super) log_time: f64,
 }
 
 impl Line {
-    pub(super) fn fit(runs: &VecDeque<Run>) -> Self {
+    pub(super) fn fit(runs: &VecDeque<Observation>) -> Self {
         let sizes = || runs.iter().filter_map(|run| run.size);
         let mut line = Self {
             zero_duration: stand_in_for_zero(runs.iter().map(|run| run.duration)),
@@ -87,6 +89,10 @@ impl Line {
         self.centre.is_some()
     }
 
+    pub(super) fn positive(&self, duration: f64) -> f64 {
+        duration.max(self.zero_duration)
+    }
+
     pub(super) fn log_size(&self, size: f64) -> f64 {
         libm::log(if size > 0.0 { size } else { self.zero_size }) - self.centre.unwrap_or(0.0)
     }
@@ -98,13 +104,13 @@ impl Line {
     }
 
     /// The runs by machine and then size: those that have a size, or all with their sizes ignored.
-    pub(super) fn points(&self, runs: &VecDeque<Run>, use_sizes: bool) -> Vec<Point> {
-        let point = |run: &Run| {
+    pub(super) fn points(&self, runs: &VecDeque<Observation>, use_sizes: bool) -> Vec<Point> {
+        let point = |(at, run): (usize, &Observation)| {
             let log_size = if use_sizes { self.log_size(run.size?) } else { 0.0 };
-            let log_time = libm::log(run.duration.max(self.zero_duration));
-            Some(Point { machine: run.machine, log_size, log_time })
+            let log_time = libm::log(self.positive(run.duration));
+            Some(Point { at, machine: run.machine, log_size, log_time })
         };
-        let mut points: Vec<Point> = runs.iter().filter_map(point).collect();
+        let mut points: Vec<Point> = runs.iter().enumerate().filter_map(point).collect();
         points.sort_by(|a, b| a.machine.cmp(&b.machine).then(a.log_size.total_cmp(&b.log_size)));
         points
     }

@@ -2,80 +2,40 @@
 //!
 //! All fits are of the logarithm of the run time. Each kind gets a quick robust line (`line`). The
 //! lines together give the speeds of the machines and a typical noise (`pooled`). With those as its
-//! prior, a kind that is asked about gets a Gaussian process regression (`regression`).
+//! prior, a kind that is asked about gets a Gaussian process regression (`regression`), for
+//! which its runs from before a lasting change are moved to the present level (`change`).
 
 mod cells;
+mod change;
 mod cholesky;
+mod estimate;
 mod kernel;
+mod kind;
 mod line;
 mod pooled;
 mod regression;
 #[cfg(feature = "serde")]
 mod saved;
+mod trials;
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::sync::OnceLock;
 
 use crate::RiskError;
 use crate::error::require;
-use line::Line;
+pub(crate) use change::{Rise, suspected_rise};
+pub(crate) use estimate::WIDEST_SPREAD;
+pub use estimate::{Estimate, JobProfile};
+use estimate::{LARGEST, Tail};
+use kind::{Kind, Observation};
+pub(crate) use kind::{PastError, Prediction};
 use pooled::Pooled;
 use regression::Regression;
+pub use trials::{Backtest, HeldOut};
 
-/// Enough runs for a close fit, and few enough to follow a kind that changes.
+/// Enough runs for a close fit, and few enough for a quick one.
 const MEMORY: NonZeroUsize = NonZeroUsize::new(1000).unwrap();
-/// The 90th percentile of the standard normal distribution.
-const Z_90: f64 = 1.281_551_565_544_600_4;
-/// The largest standard deviation of a logarithm. Past it, the mean says nothing about a run.
-const WIDEST_SPREAD: f64 = 2.0;
-/// The largest duration or size, so that every estimate is finite.
-const LARGEST: f64 = 1e100;
-
-/// What is known about a job before it runs.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[must_use]
-pub struct JobProfile<'a> {
-    kind: &'a str,
-    machine: Option<&'a str>,
-    size: Option<f64>,
-}
-
-impl<'a> JobProfile<'a> {
-    /// A job of this kind. Jobs of one kind do the same thing, perhaps to different inputs.
-    pub fn new(kind: &'a str) -> Self {
-        Self { kind, machine: None, size: None }
-    }
-
-    /// Sets the machine that it runs on.
-    pub fn with_machine(self, machine: impl Into<Option<&'a str>>) -> Self {
-        Self { machine: machine.into(), ..self }
-    }
-
-    /// Sets the size of its input, in any unit that the whole kind shares.
-    pub fn with_size(self, size: impl Into<Option<f64>>) -> Self {
-        Self { size: size.into(), ..self }
-    }
-}
-
-/// A predicted run time: a lognormal distribution, in the unit of the durations learned.
-///
-/// Its spread covers both how much runs vary and how little the history says about this job.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize))]
-#[non_exhaustive]
-pub struct Estimate {
-    /// The expected run time, which is the one to plan with.
-    pub mean: f64,
-    /// Half of all runs are shorter.
-    pub median: f64,
-    /// Nine runs in ten are shorter.
-    pub p90: f64,
-    /// The standard deviation over the mean.
-    pub cv: f64,
-    /// The runs of this kind behind the estimate. With 0, it is a guess from the other kinds.
-    pub runs: usize,
-}
 
 /// The mean and variance of a logarithm.
 #[derive(Clone, Copy, Debug)]
@@ -84,24 +44,11 @@ struct Normal {
     variance: f64,
 }
 
-impl Estimate {
-    fn new(log: Normal, runs: usize) -> Self {
-        let spread = log.variance.sqrt().min(WIDEST_SPREAD);
-        let median = libm::exp(log.mean).min(LARGEST);
-        Self {
-            mean: median * libm::exp(spread * spread / 2.0),
-            median,
-            p90: median * libm::exp(Z_90 * spread),
-            cv: libm::expm1(spread * spread).sqrt(),
-            runs,
-        }
-    }
-}
-
 /// Predicts run times from past runs, which it learns one at a time.
 ///
 /// Kinds share what they show about the machines, so a kind on a machine where it never ran gets an
-/// estimate too, with a wider spread. A few wild runs barely move an estimate.
+/// estimate too, with a wider spread. A few wild runs barely move the median, while slow runs that
+/// recur count in the mean and in `p90`. After a lasting change, estimates follow the new level.
 ///
 /// ```
 /// use allotment_risk::{Estimator, JobProfile};
@@ -127,27 +74,11 @@ pub struct Estimator {
     kinds: Vec<Kind>,
     /// Runs that name no machine count as runs on the machine with the empty name.
     machine_ids: BTreeMap<String, usize>,
+    learned: u64,
+    /// The share of the usual work that fits may take.
+    effort: f64,
     /// Every run that is learned clears this, as it may change the speed of a machine.
     fitted: OnceLock<Fitted>,
-}
-
-#[derive(Clone, Debug, Default)]
-struct Kind {
-    runs: VecDeque<Run>,
-    line: OnceLock<Line>,
-}
-
-impl Kind {
-    fn line(&self) -> &Line {
-        self.line.get_or_init(|| Line::fit(&self.runs))
-    }
-}
-
-#[derive(Clone, Copy, Debug)]
-struct Run {
-    machine: usize,
-    size: Option<f64>,
-    duration: f64,
 }
 
 #[derive(Clone, Debug)]
@@ -169,14 +100,15 @@ impl Estimator {
         Self::default()
     }
 
-    /// An estimator that remembers this many runs of each kind. With fewer, it follows a change
-    /// sooner and fits faster.
+    /// An estimator that remembers this many runs of each kind. With fewer, it fits faster.
     pub fn with_memory(runs: NonZeroUsize) -> Self {
         Self {
             memory: runs,
             kind_ids: BTreeMap::new(),
             kinds: Vec::new(),
             machine_ids: BTreeMap::new(),
+            learned: 0,
+            effort: 1.0,
             fitted: OnceLock::new(),
         }
     }
@@ -192,12 +124,10 @@ impl Estimator {
         let machine = intern(&mut self.machine_ids, job.machine.unwrap_or_default());
         let kind = intern(&mut self.kind_ids, job.kind);
         self.kinds.resize_with(self.kind_ids.len(), Kind::default);
-        let Kind { runs, line } = &mut self.kinds[kind];
-        if runs.len() == self.memory.get() {
-            runs.pop_front();
-        }
-        runs.push_back(Run { machine, size: job.size, duration });
-        line.take();
+        let JobProfile { size, run, is_changed, .. } = job;
+        let seen = Observation { machine, size, duration, order: self.learned, run, is_changed };
+        self.kinds[kind].add(seen, self.memory.get());
+        self.learned = self.learned.saturating_add(1);
         self.fitted.take();
         Ok(())
     }
@@ -207,6 +137,10 @@ impl Estimator {
     /// Without a machine, it is the time on any of the machines seen. Without a size, or with one
     /// that [`learn`](Self::learn) would refuse, it is the time for any of the kind's sizes.
     pub fn estimate(&self, job: JobProfile<'_>) -> Option<Estimate> {
+        self.predict(job).map(|prediction| prediction.estimate)
+    }
+
+    pub(crate) fn predict(&self, job: JobProfile<'_>) -> Option<Prediction<'_>> {
         if self.kinds.is_empty() {
             return None;
         }
@@ -217,15 +151,29 @@ impl Estimator {
         let (machine, size) = (self.machine(job.machine), job.size.filter(|&size| is_amount(size)));
         let Some(&id) = self.kind_ids.get(job.kind) else {
             let guess = pooled.guess(self.kinds.iter().map(Kind::line), machine, size);
-            return Some(Estimate::new(guess, 0));
+            let estimate = Estimate::new(guess, Tail::NONE, 0);
+            return Some(Prediction { estimate, doubt: guess.variance, log_size: 0.0, fit: None });
         };
         let kind = &self.kinds[id];
         let size = size.filter(|_| kind.line().has_sizes());
         let regression = regressions[id][usize::from(size.is_some())].get_or_init(|| {
-            Box::new(Regression::fit(&kind.runs, kind.line(), pooled, size.is_some()))
+            let cells = cells::limit(self.kinds.len(), self.effort);
+            Box::new(Regression::fit(kind, pooled, size.is_some(), cells))
         });
         let log_size = size.map_or(0.0, |size| kind.line().log_size(size));
-        Some(Estimate::new(regression.predict(pooled, machine, log_size), kind.runs.len()))
+        let (log, doubt) = regression.predict(pooled, machine, log_size);
+        let estimate = Estimate::new(log, regression.tail, kind.observations.len());
+        Some(Prediction { estimate, doubt, log_size, fit: Some((kind, regression)) })
+    }
+
+    /// The kinds that have been learned, in the order of their names.
+    pub fn kinds(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.kind_ids.keys().map(String::as_str)
+    }
+
+    /// Whether a run of this kind has been learned.
+    pub fn knows_kind(&self, kind: &str) -> bool {
+        self.kind_ids.contains_key(kind)
     }
 
     /// Whether a run on this machine has been learned.
@@ -244,6 +192,13 @@ fn is_amount(value: f64) -> bool {
     (0.0..=LARGEST).contains(&value)
 }
 
+/// The names, each at its id.
+fn in_order(ids: &BTreeMap<String, usize>) -> Vec<&str> {
+    let mut names = vec![""; ids.len()];
+    ids.iter().for_each(|(name, &id)| names[id] = name);
+    names
+}
+
 fn intern(ids: &mut BTreeMap<String, usize>, name: &str) -> usize {
     ids.get(name).copied().unwrap_or_else(|| {
         ids.insert(name.to_owned(), ids.len());
@@ -251,11 +206,11 @@ fn intern(ids: &mut BTreeMap<String, usize>, name: &str) -> usize {
     })
 }
 
-fn median(values: impl IntoIterator<Item = f64>) -> Option<f64> {
+pub(crate) fn median(values: impl IntoIterator<Item = f64>) -> Option<f64> {
     let mut values: Vec<f64> = values.into_iter().collect();
-    values.sort_unstable_by(f64::total_cmp);
     let last = values.len().checked_sub(1)?;
-    Some((values[last / 2] + values[last.div_ceil(2)]) / 2.0)
+    let mut nth = |at: usize| *values.select_nth_unstable_by(at, f64::total_cmp).1;
+    Some((nth(last / 2) + nth(last.div_ceil(2))) / 2.0)
 }
 
 /// The standard deviation of normal residuals, from their median size, so that outliers do not count.

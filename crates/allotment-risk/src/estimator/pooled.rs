@@ -13,6 +13,8 @@ const ASSUMED_BETWEEN_MACHINES: f64 = 0.4;
 const ASSUMED_BETWEEN_KINDS: f64 = 1.2;
 /// Each assumption counts as this many observations.
 const ASSUMPTION_WEIGHT: f64 = 2.0;
+/// Machines are never taken to be more alike than this.
+const LEAST_DEVIATION: f64 = 0.02;
 const POLISH_ROUNDS: usize = 6;
 /// A guess for a new kind consults about this many others, so that it stays quick.
 const CONSULTED_KINDS: usize = 256;
@@ -60,12 +62,12 @@ impl Pooled {
         let freedom = (cells + 1).saturating_sub(compared.len() + linked);
         let squares: f64 = residuals.map(|residual| residual * residual).sum();
         let measured = (freedom > 0).then(|| (squares / freedom as f64).sqrt());
-        let interaction = blended(measured, freedom, ASSUMED_INTERACTION);
+        let interaction = blended_logs(measured, freedom, ASSUMED_INTERACTION);
 
         let squares: f64 = slowness.iter().map(|slowness| slowness.mean.powi(2)).sum();
         let measured = (linked > 1).then(|| (squares / (linked - 1) as f64).sqrt());
         let between_machines =
-            blended(measured, linked.saturating_sub(1), ASSUMED_BETWEEN_MACHINES);
+            blended_logs(measured, linked.saturating_sub(1), ASSUMED_BETWEEN_MACHINES);
 
         // A machine that few runs compare is drawn toward the average one.
         let mut precisions = vec![0.0; machines];
@@ -115,4 +117,10 @@ fn kind_level(levels: &[Level], slowness: &[Normal]) -> f64 {
 fn blended(measured: Option<f64>, count: usize, assumed: f64) -> f64 {
     let measured = measured.unwrap_or(assumed).powi(2) * count as f64;
     (measured + assumed * assumed * ASSUMPTION_WEIGHT) / (count as f64 + ASSUMPTION_WEIGHT)
+}
+
+/// The same in logarithms, so that machines which prove alike soon count as alike.
+fn blended_logs(measured: Option<f64>, count: usize, assumed: f64) -> f64 {
+    let ratio = measured.map_or(1.0, |measured| measured.max(LEAST_DEVIATION) / assumed);
+    (assumed * libm::pow(ratio, count as f64 / (count as f64 + ASSUMPTION_WEIGHT))).powi(2)
 }

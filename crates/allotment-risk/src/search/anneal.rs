@@ -10,7 +10,7 @@ use super::evaluator::{Evaluator, count_above};
 use super::plan::{Decoder, Plan};
 use super::scenarios::Scenarios;
 use crate::RiskModel;
-use crate::follow::Step;
+use allotment_core::follow::{Choice, Step};
 
 /// The first and the last temperature, as a share of the promise divided by the number of jobs.
 const TEMPERATURES: (f64, f64) = (0.2, 0.01);
@@ -26,6 +26,8 @@ const DEADLINE_MARGIN: f64 = 0.85;
 const QUANTILE_WIDTH: f64 = 0.4;
 /// The share of moves that take a job from the critical path of a late sample.
 const CRITICAL_MOVES: f64 = 0.5;
+/// A debug build holds the evaluator against a rebuild once in this many moves.
+const CHECK_INTERVAL: u64 = 64;
 
 /// What a plan gives up, most important first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
@@ -93,6 +95,7 @@ impl Search<'_, '_> {
         let jobs = self.plan.steps.len() as f64;
         let mean_weight = self.problem.total_weight() as f64 / jobs;
         let (first_share, mut weight_phase_end) = (meter.share_used(), None);
+        let mut moves = 0_u64;
         while meter.spend(0) {
             let progress = (meter.share_used() - first_share) / (1.0 - first_share);
             if weight_phase_end.is_none()
@@ -103,6 +106,10 @@ impl Search<'_, '_> {
             }
             let undo = self.propose();
             meter.spend(self.evaluator.evaluate(self.decoder, &self.plan));
+            moves += 1;
+            if cfg!(debug_assertions) && moves.is_multiple_of(CHECK_INTERVAL) {
+                self.evaluator.assert_as_rebuilt(self.decoder, &self.plan);
+            }
             let (loss, graded_loss) = self.losses();
             let luck: f64 = self.rng.sample(Exp1);
             let promise_limit = match weight_phase_end {
@@ -159,20 +166,21 @@ impl Search<'_, '_> {
     /// Swaps two jobs, or moves one to another machine, another turn or both.
     fn propose(&mut self) -> Undo {
         let at = self.pick();
-        let (Step { job, machine, .. }, count) =
-            (self.plan.steps[at].clone(), self.plan.steps.len());
+        let (own, count) = (self.plan.steps[at].choice(), self.plan.steps.len());
+        let Choice { job, machine, .. } = own;
         let room = self.plan.room(self.problem, at);
         let other = self.rng.random_range(room);
         let follower = &self.decoder.follower;
-        let (partner, its_machine) = (self.plan.steps[other].job, self.plan.steps[other].machine);
+        let partner = self.plan.steps[other].choice();
+        let in_place_of = |Choice { job, mode, .. }, place| Choice { job, mode, ..place };
         let mut undo = Undo { steps: Vec::new(), shift: (at, at) };
         let mut put = |plan: &mut Plan, at: usize, step| {
             undo.steps.push((at, std::mem::replace(&mut plan.steps[at], step)));
         };
         if self.rng.random_bool(0.5)
             && other != at
-            && let Some(first) = follower.step(job, its_machine)
-            && let Some(second) = follower.step(partner, machine)
+            && let Some(first) = follower.step(in_place_of(own, partner), 0)
+            && let Some(second) = follower.step(in_place_of(partner, own), 0)
         {
             let trades_turns = self.plan.room(self.problem, other).contains(&at);
             put(&mut self.plan, if trades_turns { other } else { at }, first);
@@ -182,8 +190,10 @@ impl Search<'_, '_> {
         let any = MachineId::new(self.rng.random_range(0..self.problem.machine_count()));
         let eligible = || Some(self.problem.durations(job).choose(&mut self.rng)?.0);
         let target = self.problem.duration(job, any).map(|_| any).or_else(eligible);
-        let moved =
-            target.filter(|_| self.rng.random_bool(0.75)).and_then(|to| follower.step(job, to));
+        let moved = target.filter(|_| self.rng.random_bool(0.75)).and_then(|machine| {
+            let slot = self.problem.setups(machine).map(|_| self.rng.random::<u32>() as usize);
+            follower.step(Choice { machine, slot, ..own }, 0)
+        });
         let keeps_turn =
             moved.as_ref().is_some_and(|step| step.machine != machine) && self.rng.random_bool(0.5);
         if let Some(step) = moved {

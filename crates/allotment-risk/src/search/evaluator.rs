@@ -4,11 +4,14 @@
 //! each machine that is exact. With slots or resources it is pessimistic, since a real job takes
 //! whichever amount comes free first.
 
-use allotment_core::{JobId, MachineId, Problem, Window};
+use allotment_core::{JobId, Machine, MachineId, Problem};
 
 use super::plan::{Decoder, Plan};
 use super::scenarios::Scenarios;
-use crate::follow::{Step, Wait};
+use allotment_core::follow::{Step, Time, Wait, first_fit, scale_for};
+
+/// Times are scaled for at least this many ticks, since the next window may be far off.
+const LONG_BATCH: f64 = 1e9;
 
 /// A job's times in every sample.
 #[derive(Clone, Default)]
@@ -83,6 +86,18 @@ impl<'a> Evaluator<'a> {
         (15 * links + (passes + 2) * self.scenarios.count / 7) as u64
     }
 
+    /// Panics unless the plan just evaluated has the times that a fresh evaluator gives it.
+    pub(super) fn assert_as_rebuilt(&self, decoder: &mut Decoder<'_>, plan: &Plan) {
+        let mut fresh = Self::new(self.problem, self.scenarios.clone());
+        fresh.evaluate(decoder, plan);
+        assert!(self.ends == fresh.ends, "the ends differ from a rebuild");
+        for (job, (own, fresh)) in self.times.iter().zip(&fresh.times).enumerate() {
+            let [own, fresh] =
+                [own, fresh].map(|it| Some((it.machine?, &it.starts, &it.ends, it.late)));
+            assert!(own == fresh, "the times of job {job} differ from a rebuild");
+        }
+    }
+
     /// Goes back to the plan before the last one. [`ends`](Self::ends) is not restored.
     pub(super) fn undo(&mut self) {
         for job in &self.changed {
@@ -120,9 +135,9 @@ impl<'a> Evaluator<'a> {
             let deadline = self.problem.deadline(step.job);
             let has_windows = step.has_windows;
             if has_windows {
-                let windows = self.problem.machines()[step.machine.index()].windows();
+                let host = &self.problem.machines()[step.machine.index()];
                 runs.for_each(|((start, end), duration)| {
-                    (*start, *end) = fit(windows, *start, duration)
+                    (*start, *end) = fit(host, *start, duration)
                 });
             } else {
                 runs.for_each(|((start, end), duration)| *end = *start + duration);
@@ -130,6 +145,9 @@ impl<'a> Evaluator<'a> {
             let due = deadline.map_or(f32::MAX, |due| due as f32);
             new.late =
                 if deadline.is_some() || has_windows { count_above(&new.ends, due) } else { 0 };
+            if let Some(fixed) = self.problem.fixed_start(step.job) {
+                new.late = new.late.max(count_above(&new.starts, fixed as f32));
+            }
             passes =
                 3 + waits.len() + usize::from(deadline.is_some()) + 15 * usize::from(has_windows);
         }
@@ -176,15 +194,11 @@ pub(super) fn count_above(values: &[f32], limit: f32) -> usize {
     values.iter().map(|&value| u32::from(value > limit)).sum::<u32>() as usize
 }
 
-/// As [`Follower::fit`](crate::follow::Follower::fit).
-fn fit(windows: &[Window], ready: f32, duration: f32) -> (f32, f32) {
-    let is_past = |window: &Window| window.until.is_some_and(|until| (until as f32) < ready);
-    let fitting = windows[windows.partition_point(is_past)..].iter().find_map(|window| {
-        let start = ready.max(window.from as f32);
-        window
-            .until
-            .is_none_or(|until| start + duration <= until as f32)
-            .then_some((start, start + duration))
-    });
-    fitting.unwrap_or((ready, f32::INFINITY))
+/// The start and the end of a job on a machine with windows.
+fn fit(machine: &Machine, ready: f32, duration: f32) -> (f32, f32) {
+    let scale = scale_for(f64::from(ready + duration).max(LONG_BATCH));
+    let time = |ticks: f32| (ticks * scale as f32) as Time;
+    let start =
+        first_fit(machine, scale, time(ready), time(duration)).map(|it| it as f32 / scale as f32);
+    start.map_or((ready, f32::INFINITY), |start| (start, start + duration))
 }

@@ -10,28 +10,33 @@ mod scenarios;
 
 use std::cmp::Reverse;
 
-use allotment_core::{Budget, Meter, Objective, Outcome, Problem, Schedule, Scheduler, verify};
+use allotment_core::{Budget, Meter, Outcome, Problem, Schedule, Scheduler, verify};
 
 use crate::{Risk, RiskError, RiskModel};
 use plan::{Decoder, Plan};
 
-/// About a second, and more for a large batch.
-const DEFAULT_WORK: u64 = 1_000_000_000;
-const DEFAULT_WORK_PER_JOB: u64 = 20_000;
+/// This gives the search about a second, and more for a large batch.
+const DEFAULT_WORK: u64 = 1_500_000_000;
+const DEFAULT_WORK_PER_JOB: u64 = 30_000;
+/// A small batch has few plans, and gets only this for each pair of jobs.
+const WORK_PER_PAIR: u64 = 3_000_000;
 /// The shares of the budget for the plan on the means, and for each padded plan.
 const MEANS_SHARE: f64 = 0.12;
 const PADDED_SHARE: f64 = 0.06;
+/// The share of the budget that is left neither for the last comparison nor for the promise.
+const SEARCH_SHARE: f64 = 0.65;
 /// The standard deviations that are added to each duration.
 const PADDINGS: [f64; 2] = [0.7, 1.7];
 /// Plans are compared on about this many runs of a job each.
 const COMPARED_RUNS: usize = 1_000_000;
-/// The work units that simulating one run of a job is charged.
-const WORK_PER_RUN: u64 = 25;
 /// These keep the samples of the search and of the comparison apart from those of the promise.
 const SEARCH_STREAM: u64 = 0x5ea2_c4ed_0000_0001;
 const COMPARISON_STREAM: u64 = 0xc03b_a2ed_0000_0002;
 
 impl RiskModel {
+    /// The share of a time limit that [`plan`](Self::plan) leaves for drawing the promise's samples.
+    pub const SAMPLING_SHARE: f64 = 0.25;
+
     /// Finds the schedule with the most [promised weight](Risk::promised_weight), and then the
     /// earliest [promise](Risk::promise). A job whose deadline cannot be promised still runs if it
     /// is on time on the means and costs no other job its promise.
@@ -48,12 +53,17 @@ impl RiskModel {
         scheduler: &dyn Scheduler,
         budget: &Budget,
     ) -> Result<Outcome, RiskError> {
-        let samples = self.check(problem)?;
-        if !self.is_uncertain() || problem.objective() != Objective::Makespan {
+        let samples = self.check(problem, self.usual_samples())?;
+        let is_as_stated = !self.is_uncertain() && self.basis().contradicted == 0;
+        if is_as_stated || problem.objective().is_sum() {
             return Ok(scheduler.schedule(problem, budget)?);
         }
-        let work = DEFAULT_WORK + DEFAULT_WORK_PER_JOB * problem.job_count() as u64;
-        self.search(problem, scheduler, budget.start(work), samples)
+        let jobs = problem.job_count() as u64;
+        let work = DEFAULT_WORK.min(WORK_PER_PAIR.saturating_mul(jobs * jobs))
+            + DEFAULT_WORK_PER_JOB * jobs;
+        let whole = budget.start(work);
+        let clock = whole.part(1.0 - Self::SAMPLING_SHARE).with_work(u64::MAX).start(0);
+        self.search(problem, scheduler, whole.part(SEARCH_SHARE).start(0), &clock, samples)
     }
 
     fn search(
@@ -61,6 +71,7 @@ impl RiskModel {
         problem: &Problem,
         scheduler: &dyn Scheduler,
         mut meter: Meter,
+        clock: &Meter,
         samples: usize,
     ) -> Result<Outcome, RiskError> {
         let on_means = scheduler.schedule(problem, &meter.part(MEANS_SHARE))?;
@@ -70,13 +81,15 @@ impl RiskModel {
         let jobs = problem.job_count().max(1);
         let samples = (COMPARED_RUNS / jobs).max(samples / 20).min(samples);
         let judged = |schedule: Schedule, meter: &mut Meter| {
-            meter.spend(WORK_PER_RUN * (jobs * samples) as u64);
-            let risk =
-                Risk::sample(self, problem, &schedule, samples, self.seed ^ COMPARISON_STREAM);
+            // The search may have used all the work, and its result must still be compared.
+            let mut comparing = clock.clone();
+            let seed = self.seed ^ COMPARISON_STREAM;
+            let risk = Risk::sample(self, problem, &schedule, samples, seed, &mut comparing);
+            meter.spend(comparing.spent());
             // The bits of a number that is not negative are ordered as it is.
             let promise = Reverse(risk.quantile(self.confidence).to_bits());
             let kept = (schedule.on_time_weight(problem), schedule.placed().len());
-            ((risk.promised_weight(), kept, promise), schedule)
+            ((!risk.is_cut_short(), risk.promised_weight(), kept, promise), schedule)
         };
         if !meter.spend(0) {
             return Ok(with_proofs(Outcome::new(on_means.schedule().clone(), &meter), &on_means));
@@ -84,7 +97,10 @@ impl RiskModel {
         let mut best = judged(on_means.schedule().clone(), &mut meter);
         let mut decoder = Decoder::new(problem);
         for padding in PADDINGS {
-            let padded = problem.stretched(|job| 1.0 + padding * self.cv(job).min(2.0));
+            let padded = problem.stretched(|job| {
+                let noise = self.noise.jobs[job.index()];
+                noise.mean * (1.0 + padding * noise.cv.min(2.0))
+            });
             // Progress on the padded durations would mislead whoever watches.
             let part = meter.part(PADDED_SHARE).with_progress(|_| {});
             let padded = padded.ok().filter(|_| meter.stop_reason().is_none());

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use allotment_core::{JobId, Problem, Schedule};
+use allotment_core::{Feature, JobId, ModeId, Problem, Schedule};
 
-use crate::follow::{Follower, NEVER, Step, Wait};
+use allotment_core::follow::{Choice, Follower, NEVER, Step, Wait};
 
 /// Every job that can run somewhere, on a machine, each after its predecessors.
 #[derive(Clone, Debug)]
@@ -16,11 +16,16 @@ impl Plan {
     /// Follows the schedule, which may be for other durations. The jobs that it leaves out go last.
     pub(super) fn new(decoder: &Decoder<'_>, schedule: &Schedule) -> Self {
         let Decoder { problem, follower, .. } = decoder;
-        let mut steps = follower.steps(schedule);
-        let left_out = problem.topological_order().filter(|&job| schedule.placement(job).is_none());
-        steps.extend(left_out.filter_map(|job| {
-            let usable = problem.durations(job).filter(|option| problem.meets_needs(job, option.0));
-            follower.step(job, usable.min_by_key(|option| option.1)?.0)
+        let mut steps = follower.steps(schedule, |_| 0);
+        // What the placed jobs leave of a budget may not pay for the others.
+        let may_add =
+            |&job: &JobId| schedule.placement(job).is_none() && !problem.has(Feature::Budgets);
+        steps.extend(problem.topological_order().filter(may_add).filter_map(|job| {
+            let options = problem.modes(job).enumerate().flat_map(|(mode, way)| {
+                way.options().map(move |(machine, duration)| (duration, machine, ModeId::new(mode)))
+            });
+            let (_, machine, mode) = options.min()?;
+            follower.step(Choice { job, machine, mode, slot: Some(0) }, 0)
         }));
         Self { steps }
     }
@@ -50,7 +55,7 @@ impl Plan {
 pub(super) struct Decoder<'a> {
     pub(super) problem: &'a Problem,
     pub(super) follower: Follower<'a>,
-    /// By job. One that would miss its deadline or its last window is left out, with its successors.
+    /// By job. One that would miss its deadline, fixed start or last window is left out, with its successors.
     is_placed: Vec<bool>,
     waits: Vec<Wait>,
 }
@@ -75,6 +80,7 @@ impl<'a> Decoder<'a> {
             });
             let run = follower.fit(step, ready, step.duration);
             let fits = run.end <= problem.deadline(step.job).unwrap_or(NEVER).min(NEVER - 1)
+                && problem.fixed_start(step.job).is_none_or(|start| start == run.start)
                 && problem.predecessors(step.job).iter().all(|link| is_placed[link.job.index()]);
             if fits {
                 follower.start(step, run);
@@ -91,7 +97,6 @@ impl<'a> Decoder<'a> {
 
     pub(super) fn schedule(&mut self, plan: &Plan) -> Schedule {
         self.decode(plan, |_, _| {});
-        let machine = |job: JobId| self.follower.runs[job.index()].machine;
-        Schedule::from_starts(self.problem, |job| Some((machine(job), self.start(job)?)))
+        self.follower.schedule(plan.steps.iter().filter(|step| self.is_placed[step.job.index()]))
     }
 }

@@ -1,13 +1,11 @@
 //! The fixed samples on which the search compares plans.
 
-use std::f64::consts::{SQRT_2, TAU};
-
 use allotment_core::Problem;
 use rand::seq::SliceRandom;
 use rand_xoshiro::Xoshiro256PlusPlus as Rng;
 
-use crate::RiskModel;
-use crate::model::Stretch;
+use crate::noise::Stretch;
+use crate::{RiskModel, normal};
 
 /// The samples wanted past the promise. Fewer let the search fit their noise; more slow it down.
 const TAIL_SAMPLES: f64 = 100.0;
@@ -18,6 +16,7 @@ const FEWEST_TAIL_SAMPLES: f64 = 10.0;
 
 /// A Latin hypercube: each job meets every quantile of its distribution once, in a random order.
 /// That gives each erratic job just its share of the bad samples.
+#[derive(Clone)]
 pub(super) struct Scenarios {
     pub(super) count: usize,
     /// By job and then sample, the factor on its duration.
@@ -34,27 +33,30 @@ impl Scenarios {
         if (count as f64) * tail < FEWEST_TAIL_SAMPLES {
             return None;
         }
-        let mut normals = normal_quantiles(count);
-        let mut draw = |cv| {
+        // The middles of equally likely slices of the standard normal distribution.
+        let mut normals =
+            Vec::from_iter((0..count).map(|at| normal::quantile((at as f64 + 0.5) / count as f64)));
+        let mut shuffled = || {
             normals.shuffle(rng);
-            let stretch = Stretch::new(cv);
-            Vec::from_iter(normals.iter().map(|&normal| stretch.at(normal) as f32))
+            Vec::from_iter(normals.iter().map(|&normal| normal as f32))
         };
-        let jobs = problem.job_ids().map(|job| draw(model.cv(job))).collect();
-        let machines = problem.machine_ids().map(|_| draw(model.slowdown)).collect();
+        let mut jobs = Vec::from_iter(problem.job_ids().map(|_| shuffled()));
+        let mut machines = Vec::from_iter(problem.machine_ids().map(|_| shuffled()));
+        let slowdown = Stretch::new(model.slowdown);
+        machines.iter_mut().flatten().for_each(|z| *z = slowdown.at(f64::from(*z)) as f32);
+        let (mut shared, mut kinds) = (Vec::new(), Vec::new());
+        for sample in 0..count {
+            let mut used = 0;
+            let mut next = || {
+                used += 1;
+                shared.resize_with(shared.len().max(used), &mut shuffled);
+                f64::from(shared[used - 1][sample])
+            };
+            model.noise.draw_kinds(&mut next, &mut kinds);
+            for (job, values) in jobs.iter_mut().enumerate() {
+                values[sample] = model.noise.factor(job, &kinds, values[sample].into()) as f32;
+            }
+        }
         Some(Self { count, jobs, machines })
     }
-}
-
-/// The middles of `count` equally likely slices of the standard normal distribution.
-fn normal_quantiles(count: usize) -> Vec<f64> {
-    // Newton's method converges from 0, as the distribution function bends away on both sides.
-    let quantile = |share: f64| {
-        (0..20).fold(0.0, |z: f64, _| {
-            let (below, density) =
-                (libm::erfc(-z / SQRT_2) / 2.0, libm::exp(-z * z / 2.0) / TAU.sqrt());
-            z - (below - share) / density
-        })
-    };
-    (0..count).map(|at| quantile((at as f64 + 0.5) / count as f64)).collect()
 }

@@ -1,144 +1,161 @@
 //! The state and the backend, kept in step.
 
 use std::collections::BTreeSet;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use allotment::{JobId, MachineId};
+use allotment::io::Batch;
+use allotment::{JobId, MachineId, ModeId, RunHistory};
 
-use super::tally;
-use super::workload::{Workload, seconds};
-use crate::backend::{Backend, End, Event, Exit, unix_now};
+use super::gpus::Gpus;
+use crate::backend::{Backend, Event, Queue};
+use crate::digest::Digest;
 use crate::error::Result;
+use crate::files::Files;
 use crate::report::Update;
-use crate::state::{Record, Start, State};
+use crate::settings::Settings;
+use crate::state::{AttemptEntry, JobEntry, Record, State};
+use crate::time::seconds;
+use crate::workload::duration;
 
-/// The longest wait between two looks at the cancel flag.
+/// The longest wait between two looks at the caller's requests.
 pub(super) const TICK: Duration = Duration::from_millis(100);
 
-/// What the planner must hear of. Attempts go by their serial numbers.
-pub(super) enum Change {
-    Ended(usize),
-    Moved(usize),
-    Available(MachineId, bool),
-}
-
+/// The jobs of the state are in the order of the batch, and those that it no longer has come last.
 pub(super) struct Session<'a> {
-    workload: &'a Workload,
+    pub(super) batch: &'a Batch,
+    pub(super) settings: &'a Settings,
+    pub(super) history: RunHistory,
     pub(super) state: &'a mut State,
-    backend: &'a mut dyn Backend,
+    pub(super) backend: &'a mut dyn Backend,
     pub(super) observer: &'a mut dyn FnMut(Update<'_>),
+    pub(super) files: Files<'a>,
+    pub(super) queue: Option<Queue>,
+    pub(super) gpus: Option<Gpus>,
     pub(super) unavailable: BTreeSet<MachineId>,
-    /// Begins the id of each attempt of this run.
-    token: String,
-    /// When it began, by the steady clock and in the batch's time.
-    began: (Instant, Duration),
+    /// Events that are still to be taken in.
+    pub(super) events: Vec<Event>,
+    pub(super) done: usize,
+    pub(super) given_up: usize,
 }
 
 impl<'a> Session<'a> {
-    /// Adopts the attempts that a killed run left open.
     pub(super) fn new(
-        workload: &'a Workload,
+        batch: &'a Batch,
+        settings: &'a Settings,
+        history: RunHistory,
         state: &'a mut State,
         backend: &'a mut dyn Backend,
         observer: &'a mut dyn FnMut(Update<'_>),
-    ) -> Self {
-        for (id, &serial) in &state.ledger.open {
-            let Start { job, machine, .. } = &state.ledger.entries[serial].start;
-            let job = workload.batch.job_id(job);
-            backend.adopt(workload.attempt(job, id, machine, state.log(serial)));
-        }
-        let token = format!("{:x}-{:x}", seconds(unix_now()).as_micros(), std::process::id());
-        let began = (Instant::now(), seconds(unix_now() - state.ledger.origin));
-        Self { workload, state, backend, observer, unavailable: BTreeSet::new(), token, began }
+    ) -> Result<Self> {
+        let (files, queue) = (Files::new(batch, state.folder(), state.file())?, backend.queue());
+        let gpus = match queue.is_some() || state.is_read_only() {
+            true => None,
+            false => Gpus::share_out(batch, settings.gpus.as_deref())?,
+        };
+        let (unavailable, events, done, given_up) = Default::default();
+        Ok(Self {
+            batch,
+            settings,
+            history,
+            state,
+            backend,
+            observer,
+            files,
+            queue,
+            gpus,
+            unavailable,
+            events,
+            done,
+            given_up,
+        })
     }
 
+    /// The batch's time.
     pub(super) fn now(&self) -> Duration {
-        self.began.1 + seconds(self.began.0.elapsed().as_secs_f64())
+        self.time(self.backend.now())
     }
 
-    /// The attempts that have not ended.
+    /// The batch's time at so many seconds since 1970.
+    pub(super) fn time(&self, unix: f64) -> Duration {
+        seconds(unix - self.state.replay.run.origin)
+    }
+
+    /// How many attempts the backend takes at once, if it takes them before they are ready.
+    pub(super) fn ahead(&self) -> Option<usize> {
+        self.queue.as_ref()?.ahead
+    }
+
+    pub(super) fn entry(&self, job: JobId) -> &JobEntry {
+        &self.state.replay.jobs[job.index()]
+    }
+
+    /// The job at this position of the state, unless the batch no longer has it.
+    pub(super) fn job_at(&self, at: usize) -> Option<JobId> {
+        (at < self.batch.problem().job_count()).then(|| JobId::new(at))
+    }
+
+    /// The positions of the jobs that have an open attempt, in the order in which those were made.
     pub(super) fn open(&self) -> Vec<usize> {
-        self.state.ledger.open.values().copied().collect()
+        let replay = &self.state.replay;
+        let mut open = Vec::from_iter(replay.open.values().copied());
+        open.sort_by_key(|&at| replay.jobs[at].last().map(|it| it.number));
+        open
     }
 
-    /// The attempt's job and machine, if the batch still has them.
-    pub(super) fn ids(&self, serial: usize) -> (Option<JobId>, Option<MachineId>) {
-        let (start, batch) = (&self.state.ledger.entries[serial].start, &self.workload.batch);
-        (batch.job_id(&start.job), batch.machine_id(&start.machine))
+    pub(super) fn is_over(&self) -> bool {
+        self.done + self.given_up == self.batch.problem().job_count()
+            && self.state.replay.open.is_empty()
     }
 
-    /// Starts an attempt, and returns its serial number.
-    pub(super) fn start(&mut self, job: JobId, machine: MachineId) -> Result<usize> {
-        let (batch, serial) = (&self.workload.batch, self.state.ledger.entries.len());
-        let (id, machine) = (format!("{}-{}", self.token, serial + 1), batch.machine_name(machine));
-        self.state.record(Record::Start(Start {
-            id: id.clone(),
-            job: batch.job_name(job).to_owned(),
-            command: self.workload.command(job),
-            machine: machine.to_owned(),
-            time: unix_now(),
-        }))?;
-        let attempt = self.workload.attempt(Some(job), &id, machine, self.state.log(serial));
-        self.backend.start(attempt).inspect_err(|_| {
-            let end = End::new(Exit::NotStarted, None, unix_now());
-            // The first error is the one to tell.
-            let _ = self.state.record(Record::End { id, end });
-        })?;
-        Ok(serial)
+    /// Whether no job, no time and no machine is left to wait for.
+    pub(super) fn is_stuck(&self, next_call: Option<Duration>) -> bool {
+        self.state.replay.open.is_empty() && next_call.is_none() && self.unavailable.is_empty()
     }
 
-    /// Waits for news, and takes in all of it even if a write fails.
-    pub(super) fn wait(&mut self, timeout: Duration) -> Result<Vec<Change>> {
-        let events = self.backend.wait(timeout)?.into_iter();
-        let changes = Vec::from_iter(events.filter_map(|event| self.take(event).transpose()));
-        changes.into_iter().collect()
+    /// Whether an attempt's failure uses up one of the present retries.
+    pub(super) fn counts(&self, attempt: &AttemptEntry) -> bool {
+        attempt.number > self.state.replay.run.excused
     }
 
-    fn take(&mut self, event: Event) -> Result<Option<Change>> {
-        match event {
-            Event::Ended(id, end) => {
-                let Some(&serial) = self.state.ledger.open.get(&id) else { return Ok(None) };
-                self.state.record(Record::End { id, end })?;
-                let attempt = tally::attempt(self.state, serial, self.state.ledger.origin);
-                if let (Some(job), Some(attempt)) = (self.ids(serial).0, &attempt) {
-                    (self.observer)(Update::Ended { job, attempt });
-                }
-                Ok(Some(Change::Ended(serial)))
-            }
-            Event::Moved(id, machine) => {
-                let serial = self.state.ledger.open.get(&id).copied();
-                self.state.record(Record::Move { id, machine })?;
-                Ok(serial.map(Change::Moved))
-            }
-            Event::Available(name, is_available) => {
-                let Some(machine) = self.workload.batch.machine_id(&name) else { return Ok(None) };
-                match is_available {
-                    true => self.unavailable.remove(&machine),
-                    false => self.unavailable.insert(machine),
-                };
-                Ok(Some(Change::Available(machine, is_available)))
-            }
-            Event::Warning(warning) => {
-                (self.observer)(Update::Warning(&warning));
-                Ok(None)
-            }
+    /// Stands for the last attempts of the job's predecessors.
+    pub(super) fn after_digest(&self, job: JobId) -> u64 {
+        let links = self.batch.problem().predecessors(job).iter();
+        let numbers = links.map(|it| self.entry(it.job).last().map_or(0, |it| it.number));
+        Digest::of(BTreeSet::from_iter(numbers).iter().map(|it| it.to_le_bytes()))
+    }
+
+    pub(super) fn is_ready(&self, job: JobId) -> bool {
+        self.batch.problem().predecessors(job).iter().all(|it| self.entry(it.job).is_done())
+    }
+
+    /// How long the job should take, by the history or the file; `None` if neither tells.
+    pub(super) fn expected(
+        &self,
+        job: JobId,
+        mode: ModeId,
+        machine: MachineId,
+    ) -> Option<Duration> {
+        let (batch, problem) = (self.batch, self.batch.problem());
+        if problem.has_modes(job) {
+            return Some(duration(batch, problem.mode(job, mode)?.duration(machine)?));
         }
+        let has_run =
+            || self.history.estimator().knows_kind(batch.kind(job).unwrap_or(batch.job_name(job)));
+        (!batch.is_estimated(job) || has_run())
+            .then(|| self.history.expected(batch, job, machine))?
     }
 
-    /// Stops these attempts and waits until they are gone, even if nothing can be recorded.
-    pub(super) fn stop(&mut self, serials: &[usize]) -> Result<()> {
-        let mut result = Ok(());
-        for &serial in serials {
-            let id = self.state.ledger.entries[serial].start.id.clone();
-            result =
-                result.and(self.state.record(Record::Stop { id: id.clone(), time: unix_now() }));
-            self.backend.stop(&id);
-        }
-        while serials.iter().any(|&serial| self.state.ledger.entries[serial].end.is_none()) {
-            for event in self.backend.wait(TICK)? {
-                result = result.and(self.take(event).map(drop));
-            }
-        }
-        result
+    /// What the history calls this run.
+    pub(super) fn run_id(&self) -> String {
+        format!("{:x}", seconds(self.state.replay.run.began).as_micros())
+    }
+
+    /// Begins to stop the open attempt of the job at this position, even if nothing can be recorded.
+    pub(super) fn stop(&mut self, at: usize) -> Result<()> {
+        let Some(attempt) = self.state.replay.jobs[at].open() else { return Ok(()) };
+        let (id, time) = (attempt.start.id.clone(), self.backend.now());
+        let recorded = self.state.record(Record::Stop { id: id.clone(), time });
+        self.backend.stop(&id);
+        recorded
     }
 }

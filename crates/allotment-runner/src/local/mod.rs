@@ -1,33 +1,34 @@
 //! Runs jobs as processes of this computer.
 
+mod child;
+mod computer;
+mod link;
 mod processes;
 mod spool;
 mod supervisor;
 
 use std::collections::{HashMap, HashSet};
 use std::fs::{self, File};
-use std::io::{BufRead, BufReader, ErrorKind};
-use std::os::fd::OwnedFd;
-use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
-use std::process::{Child, Command, Stdio};
+use std::process::Command;
 use std::thread;
 use std::time::{Duration, Instant};
 
 use nix::sys::signal::Signal;
-use sysinfo::{Pid, System};
+use nix::unistd::Pid;
 
-use crate::backend::{Attempt, Backend, End, Event, Exit, Node, unix_now};
+use crate::backend::{Attempt, Backend, Event, Node};
 use crate::error::{Result, RunError, at};
-use crate::state::{State, write_line};
-use processes::Processes;
+use crate::exit::{End, Exit};
+use crate::state::State;
+use crate::time::unix_now;
+use link::Link;
+use processes::{POLL_PERIOD, Processes, Termination};
 use spool::{Note, Spool};
+use supervisor::Order;
 pub use supervisor::supervise;
 
-/// How long a process has between SIGTERM and SIGKILL.
-const GRACE: Duration = Duration::from_secs(3);
-/// How often attempts are looked at that no supervisor of this run will tell of.
-const POLL_PERIOD: Duration = Duration::from_millis(20);
+pub(crate) const NAME: &str = "local";
 
 /// Runs jobs as processes of this computer, in its current folder and environment.
 #[derive(Debug)]
@@ -39,25 +40,17 @@ pub struct Local {
     spools: Vec<Spool>,
     /// The attempts that the supervisor will tell of.
     running: HashSet<String>,
-    /// The others: adopted, orphaned, being stopped, or failed and not yet cleared away.
+    /// The others: adopted, orphaned or being stopped.
     watched: HashMap<String, Watch>,
+    /// The processes of those, while they are paused.
+    paused: HashSet<Pid>,
     next_poll: Instant,
-}
-
-#[derive(Debug)]
-struct Link {
-    supervisor: Child,
-    socket: BufReader<UnixStream>,
-    partial: Vec<u8>,
 }
 
 #[derive(Debug, Default)]
 struct Watch {
     end: Option<End>,
-    /// Since when its processes are being ended.
-    ending: Option<Instant>,
-    /// Its processes that have had a signal.
-    signalled: HashSet<Pid>,
+    termination: Option<Termination>,
     /// Whether this run's supervisor has it, and so may not have started it yet.
     is_own: bool,
 }
@@ -68,12 +61,13 @@ impl Local {
     /// # Errors
     /// If the operating system does not tell.
     pub fn node() -> Result<Node> {
-        let mut system = processes::system()?;
-        system.refresh_memory();
-        let bytes = system.cgroup_limits().map_or(system.total_memory(), |it| it.total_memory);
-        let cores = thread::available_parallelism().map_or(1, |cores| cores.get() as u64);
-        let name = System::host_name().unwrap_or_else(|_| "local".to_owned());
-        Ok(Node { name, cores, memory: bytes >> 20, tags: Vec::new() })
+        computer::node()
+    }
+
+    /// The ids of the GPUs that this process may use, by `CUDA_VISIBLE_DEVICES` or else by
+    /// `nvidia-smi`; `None` if neither tells.
+    pub fn gpus() -> Option<Vec<String>> {
+        computer::gpus()
     }
 
     /// `supervisor` must start a program that calls [`supervise`], usually this same one.
@@ -81,15 +75,15 @@ impl Local {
     /// # Errors
     /// If the state's folder cannot be used.
     pub fn new(state: &State, supervisor: Command) -> Result<Self> {
-        let folder = state.folder().join("local");
+        let folder = state.folder().join(NAME);
         fs::create_dir_all(&folder).map_err(at(&folder))?;
         let mut spools = Spool::all_in(&folder)?;
-        if state.ledger.open.is_empty() {
+        if state.replay.open.is_empty() {
             spools.drain(..).for_each(|spool| spool.remove());
         }
-        let (link, running, watched) = Default::default();
+        let (link, running, watched, paused) = Default::default();
         let next_poll = Instant::now();
-        Ok(Self { folder, command: supervisor, link, spools, running, watched, next_poll })
+        Ok(Self { folder, command: supervisor, link, spools, running, watched, paused, next_poll })
     }
 
     fn connect(&mut self, name: &str) -> Result<Link> {
@@ -98,13 +92,8 @@ impl Local {
         // The supervisor inherits the lock, so it is never alive without it.
         spool.lock().map_err(at(&path))?;
         self.spools.push(Spool::open(path)?);
-        let link = UnixStream::pair().and_then(|(ours, theirs)| {
-            let command = self.command.stdin(OwnedFd::from(theirs)).stdout(spool);
-            let supervisor = command.stderr(Stdio::null()).spawn();
-            command.stdin(Stdio::null()).stdout(Stdio::null());
-            Ok(Link { supervisor: supervisor?, socket: BufReader::new(ours), partial: Vec::new() })
-        });
-        link.map_err(|error| RunError::Backend(format!("cannot start the supervisor: {error}")))
+        Link::start(&mut self.command, spool)
+            .map_err(|error| RunError::Backend(format!("cannot start the supervisor: {error}")))
     }
 
     /// Waits for the supervisor's next note.
@@ -113,25 +102,14 @@ impl Local {
             thread::sleep(timeout);
             return Ok(None);
         };
-        let timeout = Some(timeout.max(Duration::from_micros(1)));
-        let set = link.socket.get_ref().set_read_timeout(timeout);
-        match set.and_then(|()| link.socket.read_until(b'\n', &mut link.partial)) {
-            Ok(_) if link.partial.ends_with(b"\n") => {
-                return Ok(serde_json::from_slice(&std::mem::take(&mut link.partial)).ok());
-            }
-            Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::TimedOut) => {}
-            _ => {
-                let status = link.supervisor.kill().and_then(|()| link.supervisor.wait());
-                self.link = None;
-                self.watched.values_mut().for_each(|watch| watch.is_own = false);
-                self.watched.extend(self.running.drain().map(|id| (id, Watch::default())));
-                // One that was killed is replaced. One that gave up would only do so again.
-                if let Some(code) = status.ok().and_then(|status| status.code()) {
-                    return Err(RunError::Backend(format!("the supervisor exited with {code}")));
-                }
-            }
-        }
-        Ok(None)
+        link.receive(timeout).or_else(|code| {
+            self.link = None;
+            self.watched.values_mut().for_each(|watch| watch.is_own = false);
+            self.watched.extend(self.running.drain().map(|id| (id, Watch::default())));
+            // One that was killed is replaced. One that gave up would only do so again.
+            let gave_up = |code| RunError::Backend(format!("the supervisor exited with {code}"));
+            code.map(gave_up).map_or(Ok(None), Err)
+        })
     }
 
     /// Looks at the watched attempts, and tells of those that are over.
@@ -147,17 +125,19 @@ impl Local {
             let is_supervised = watch.is_own || noted.map_or(may_yet_start, |(_, alive)| alive);
             let is_awaited = end.is_none() && is_supervised;
             let succeeded = end.as_ref().is_some_and(|end| end.exit == Exit::SUCCESS);
-            if watch.ending.is_some() || !(is_awaited || succeeded) {
+            if watch.termination.is_some() || !(is_awaited || succeeded) {
                 let all = match &processes {
                     Some(all) => all,
                     None => processes.insert(Processes::list()?),
                 };
-                if watch.signal(all.of(id, group, &watch.signalled)) {
+                if watch.terminate().advance(all, id, group) {
                     continue;
                 }
             }
             if !is_awaited {
-                let has_run = group.is_some() || !watch.signalled.is_empty();
+                let was_found =
+                    watch.termination.as_ref().is_some_and(|it| !it.signalled.is_empty());
+                let has_run = group.is_some() || was_found;
                 let exit = if has_run { Exit::Lost } else { Exit::NotStarted };
                 let lost = End::new(exit, group.map(|group| group.time), unix_now());
                 ended.push((id.clone(), end.unwrap_or(lost)));
@@ -170,25 +150,14 @@ impl Local {
 }
 
 impl Watch {
-    /// Asks these processes to end, and later makes them. Returns whether there are any.
-    fn signal(&mut self, processes: HashSet<Pid>) -> bool {
-        let is_overdue = self.ending.get_or_insert_with(Instant::now).elapsed() > GRACE;
-        let (signal, spared) = match is_overdue {
-            true => (Signal::SIGKILL, &HashSet::new()),
-            false => (Signal::SIGTERM, &self.signalled),
-        };
-        // Parents tend to have the lower ids. A shell that outlived its child would go on.
-        let mut targets = Vec::from_iter(processes.difference(spared));
-        targets.sort();
-        targets.into_iter().for_each(|&pid| processes::signal(pid, signal));
-        self.signalled.extend(&processes);
-        !processes.is_empty()
+    fn terminate(&mut self) -> &mut Termination {
+        self.termination.get_or_insert_with(|| Termination::at(Instant::now()))
     }
 }
 
 impl Backend for Local {
     fn name(&self) -> &str {
-        "local"
+        NAME
     }
 
     fn start(&mut self, attempt: Attempt) -> Result<()> {
@@ -196,9 +165,8 @@ impl Backend for Local {
             Some(link) => link,
             None => self.connect(&attempt.id)?,
         };
-        // If the supervisor has died, `wait` finds out.
-        let _ = write_line(self.link.insert(link).socket.get_ref(), &attempt);
-        self.running.insert(attempt.id);
+        self.running.insert(attempt.id.clone());
+        self.link.insert(link).send(&Order::Start(Box::new(attempt)));
         Ok(())
     }
 
@@ -208,50 +176,86 @@ impl Backend for Local {
 
     fn stop(&mut self, attempt: &str) {
         if let Some(id) = self.running.take(attempt) {
+            self.link.iter().for_each(|link| link.send(&Order::Withdraw(id.clone())));
             self.watched.insert(id, Watch { is_own: true, ..Watch::default() });
         }
         if let Some(watch) = self.watched.get_mut(attempt) {
-            watch.ending.get_or_insert_with(Instant::now);
+            watch.terminate();
         }
     }
 
     fn wait(&mut self, mut timeout: Duration) -> Result<Vec<Event>> {
+        let mut events = Vec::new();
         if !self.watched.is_empty() {
-            match self.next_poll.checked_duration_since(Instant::now()) {
-                Some(left) => timeout = timeout.min(left),
-                None => return self.poll(),
+            if Instant::now() >= self.next_poll {
+                events = self.poll()?;
             }
+            timeout = if events.is_empty() { timeout.min(POLL_PERIOD) } else { Duration::ZERO };
         }
-        let (id, end, cause) = match self.receive(timeout)? {
-            Some(Note::Ended { id, end }) => (id, end, None),
-            Some(Note::Broken { id, cause }) => {
-                (id, End::new(Exit::NotStarted, None, unix_now()), Some(cause))
+        while let Some(note) = self.receive(timeout)? {
+            match note {
+                Note::Ended { id, end } if self.running.remove(&id) => {
+                    events.push(Event::Ended(id, end))
+                }
+                Note::Ended { id, end } => {
+                    self.watched.entry(id).and_modify(|watch| watch.end = Some(end));
+                }
+                Note::LeftProcesses { id } => events.push(Event::LeftProcesses(id)),
+                Note::Broken { id, cause } => {
+                    self.running.remove(&id);
+                    let end = Some(End::new(Exit::NotStarted, None, unix_now()));
+                    self.watched.insert(id, Watch { end, ..Watch::default() });
+                    // The error must not swallow the ends that came before it.
+                    for event in events {
+                        if let Event::Ended(id, end) = event {
+                            self.watched.insert(id, Watch { end: Some(end), ..Watch::default() });
+                        }
+                    }
+                    return Err(RunError::Backend(format!("cannot start a job: {cause}")));
+                }
+                Note::Started { .. } | Note::Closed => {}
             }
-            _ => return Ok(Vec::new()),
-        };
-        if self.running.remove(&id) {
-            if end.exit == Exit::SUCCESS {
-                return Ok(vec![Event::Ended(id, end)]);
+            if !self.link.as_ref().is_some_and(Link::has_note) {
+                break;
             }
-            self.watched.insert(id.clone(), Watch::default());
-            self.next_poll = Instant::now();
+            timeout = Duration::ZERO;
         }
-        if let Some(watch) = self.watched.get_mut(&id) {
-            watch.end = Some(end);
+        Ok(events)
+    }
+
+    fn set_paused(&mut self, is_paused: bool) -> Result<()> {
+        self.link.iter().for_each(|link| link.send(&Order::Pause(is_paused)));
+        processes::signal(&std::mem::take(&mut self.paused), Signal::SIGCONT);
+        if is_paused && !self.watched.is_empty() {
+            let group = |id| self.spools.iter().find_map(|spool| spool.attempts.get(id)?.0);
+            let adopted = self.watched.keys().map(|id| (id.as_str(), group(id)));
+            self.paused = processes::pause(&Vec::from_iter(adopted))?;
         }
-        cause.map_or(Ok(Vec::new()), |it| {
-            Err(RunError::Backend(format!("cannot start a job: {it}")))
-        })
+        Ok(())
     }
 }
 
 impl Drop for Local {
     fn drop(&mut self) {
-        if let Some(Link { mut supervisor, socket, .. }) = self.link.take() {
-            drop(socket);
-            if self.running.is_empty() && self.watched.is_empty() {
-                let _ = supervisor.wait();
-            }
+        if let Some(link) = self.link.take() {
+            link.close(self.running.is_empty() && self.watched.is_empty());
         }
     }
+}
+
+/// The ends of the state's open attempts that their supervisors noted, or did not live to note.
+pub(crate) fn unheard(state: &State) -> Result<Vec<Event>> {
+    let mut spools = Spool::all_in(&state.folder().join(NAME))?;
+    spools.iter_mut().try_for_each(Spool::refresh)?;
+    let end = |id: &String| {
+        let noted = spools.iter().find_map(|it| Some((it.attempts.get(id)?, it.is_alive)));
+        match noted {
+            Some(((_, Some(end)), _)) => Some(end.clone()),
+            Some((_, true)) => None,
+            Some((_, false)) => Some(End::new(Exit::Lost, None, unix_now())),
+            None => Some(End::new(Exit::NotStarted, None, unix_now())),
+        }
+    };
+    let open = state.replay.open.keys();
+    Ok(open.filter_map(|id| Some(Event::Ended(id.clone(), end(id)?))).collect())
 }

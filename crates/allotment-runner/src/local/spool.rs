@@ -9,8 +9,8 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::processes::Group;
-use crate::backend::End;
 use crate::error::{Result, at};
+use crate::exit::End;
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -22,6 +22,9 @@ pub(super) enum Note {
     Ended {
         id: String,
         end: End,
+    },
+    LeftProcesses {
+        id: String,
     },
     /// The attempt could not be set up, through no fault of the job.
     Broken {
@@ -74,7 +77,7 @@ impl Spool {
                 Ok(Note::Ended { id, end }) => self.attempts.entry(id).or_default().1 = Some(end),
                 Ok(Note::Closed) => self.is_open = false,
                 // Without its note an attempt counts as lost.
-                Ok(Note::Broken { .. }) | Err(_) => {}
+                Ok(Note::Broken { .. } | Note::LeftProcesses { .. }) | Err(_) => {}
             }
         }
     }

@@ -1,38 +1,45 @@
 //! Runs jobs on a Slurm cluster, through Slurm's own commands.
 //!
-//! A job is submitted when the plan starts it. Slurm never holds a dependency, since it runs the
-//! dependents of a failed job that it has forgotten.
+//! Jobs are submitted ahead, with dependencies, and Slurm chooses their nodes. A batch that lists
+//! machines has limits that Slurm could not keep, so each of its jobs is submitted when the plan
+//! starts it, for the planned node.
 
 mod client;
 mod job;
 mod marks;
+mod options;
+mod pace;
 mod partition;
+mod pinning;
+mod polling;
+mod sinfo;
+mod squeue;
+mod submission;
+mod time_limits;
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::HashSet;
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 use std::{env, fs, mem, thread};
 
 use allotment::io::Batch;
+use indexmap::IndexMap;
 
-use crate::backend::{Attempt, Backend, Event, Exit};
-use crate::error::{Result, at};
+use crate::backend::{Attempt, Backend, Event, Queue};
+use crate::error::{Result, RunError, at};
+use crate::exit::Exit;
 use crate::state::State;
-use client::{Failure, JobRow};
+use client::Failure;
 use job::{Job, Stage};
 use marks::Marks;
+use pace::Pace;
 pub use partition::Partition;
-use partition::job_name;
+use pinning::Pinning;
+pub(crate) use polling::unheard;
 
-/// The controller is asked this often at most, and less often the longer nothing is submitted.
-const SHORTEST_POLL: Duration = Duration::from_secs(2);
-const LONGEST_POLL: Duration = Duration::from_secs(30);
-/// The pause between looks at the marks, which grows by a millisecond for each job.
-const MARKS_PERIOD: Duration = Duration::from_millis(20);
-/// How long a job waits for its planned node before that counts as held by others.
-const PATIENCE: Duration = Duration::from_secs(2);
-/// After this long a held node is tried again, even if it never looks free.
-const HOLD_TIME: Duration = Duration::from_secs(60);
+pub(crate) const NAME: &str = "slurm";
+const SCRIPT: &str = "job";
 
 /// Runs jobs on a Slurm cluster, in the current folder. The nodes must share that folder and the
 /// state's with this computer.
@@ -40,84 +47,84 @@ const HOLD_TIME: Duration = Duration::from_secs(60);
 pub struct Slurm {
     partition: Partition,
     marks_folder: PathBuf,
-    work_folder: PathBuf,
-    /// Whether the batch has its own limits for each node, which Slurm could not keep.
-    is_always_pinned: bool,
-    /// In the plan's order.
-    jobs: Vec<Job>,
-    /// The names of jobs that were given up. Each is cancelled if it shows in the queue.
+    work_folder: String,
+    most_jobs: usize,
+    /// The licences of which the batch may use all that Slurm has.
+    licences: Vec<String>,
+    /// `None` if Slurm chooses the nodes.
+    pinning: Option<Pinning>,
+    /// By the attempt's id, each after those that it waits for.
+    jobs: IndexMap<String, Job>,
+    /// The attempts that were given up. Each is cancelled if it shows in the queue.
     abandoned: HashSet<String>,
-    /// The nodes that others hold: since when, and the cores and memory that found no room.
-    held: HashMap<String, (Instant, (u64, u64))>,
-    unavailable: BTreeSet<String>,
+    /// The attempts that have ended, and whose marks are still there.
+    ended: Vec<String>,
     /// Nothing is submitted between a command that got no answer and the next that does.
     is_answering: bool,
+    pace: Pace,
     /// Each is given once.
     warnings: HashSet<String>,
-    /// `None` if the next poll must not wait.
-    polled: Option<Instant>,
-    submitted: Instant,
     events: Vec<Event>,
 }
 
 impl Slurm {
+    /// How many jobs a run has in Slurm at once, unless it is told otherwise.
+    pub const MOST_JOBS: NonZeroUsize = NonZeroUsize::new(500).unwrap();
+
     /// A backend for this batch, whose machines are nodes of the partition.
     ///
     /// # Errors
-    /// If a machine is no such node, or the state's folder cannot be used.
+    /// If the batch fails [`Partition::check`], or the state's folder cannot be used.
     pub fn new(state: &State, partition: Partition, batch: &Batch) -> Result<Self> {
         partition.check(batch)?;
-        let marks_folder = state.folder().join("slurm");
-        if state.ledger.open.is_empty() {
+        let marks_folder = state.folder().join(NAME);
+        if state.replay.open.is_empty() {
             // Old marks do no harm.
             let _ = fs::remove_dir_all(&marks_folder);
         }
+        let script = marks_folder.join(SCRIPT);
         fs::create_dir_all(&marks_folder).map_err(at(&marks_folder))?;
+        fs::write(&script, include_str!("job.sh")).map_err(at(&script))?;
+        let folder = env::current_dir().map_err(at(".".as_ref()))?;
+        let not_text = || RunError::Backend(format!("{}: the path is not UTF-8", folder.display()));
+        let shared = batch.problem().shared_resources();
+        let licences = shared.iter().filter_map(|&(resource, amount)| {
+            let (name, scale) = (batch.resource_name(resource), batch.resource_scale(resource));
+            let is_all = |it: &&(String, u64)| it.0 == name && scale.to_f64(amount) >= it.1 as f64;
+            Some(partition.licences().iter().find(is_all)?.0.clone())
+        });
         let mut slurm = Self {
-            partition,
             marks_folder,
-            work_folder: env::current_dir().map_err(at(".".as_ref()))?,
-            is_always_pinned: !batch.has_default_cluster(),
-            jobs: Vec::new(),
+            work_folder: folder.to_str().ok_or_else(not_text)?.to_owned(),
+            most_jobs: Self::MOST_JOBS.get(),
+            licences: licences.collect(),
+            pinning: (!partition.describes(batch)).then(Pinning::default),
+            partition,
+            jobs: IndexMap::new(),
             abandoned: HashSet::new(),
-            held: HashMap::new(),
-            unavailable: BTreeSet::new(),
+            ended: Vec::new(),
             is_answering: true,
+            pace: Pace::new(),
             warnings: HashSet::new(),
-            polled: Some(Instant::now()),
-            submitted: Instant::now(),
             events: Vec::new(),
         };
-        if !slurm.is_always_pinned {
-            let full = slurm.partition.rows.iter().filter(|row| !row.has_room((1, 0)));
-            slurm.held.extend(full.map(|row| (row.node.name.clone(), (Instant::now(), (1, 0)))));
+        if let Err(cause) = slurm.partition.licences.clone() {
+            slurm.warn(format!("{cause}; no job asks Slurm for a licence"));
         }
-        slurm.tell_of_nodes();
+        slurm.events.extend(slurm.pinning.iter_mut().flat_map(|it| it.changes(&slurm.partition)));
         Ok(slurm)
     }
 
-    fn add(&mut self, attempt: Attempt, stage: Stage) {
-        let (marks, since) = (Marks(self.marks_folder.join(&attempt.id)), Instant::now());
-        self.jobs.push(Job { attempt, marks, stage, since, is_pinned: true, has_started: false });
+    /// Keeps at most this many jobs in Slurm at once, running or pending.
+    #[must_use]
+    pub fn with_most_jobs(self, most: NonZeroUsize) -> Self {
+        Self { most_jobs: most.get(), ..self }
     }
 
-    /// Submits the first job that is unsent. Returns whether there was one.
-    fn submit(&mut self) -> Result<bool> {
-        let unsent = self.jobs.iter_mut().find(|job| matches!(job.stage, Stage::Unsent));
-        let Some(job) = unsent.filter(|_| self.is_answering) else { return Ok(false) };
-        let script = job.marks.grant_lease()?;
-        job.is_pinned &= self.is_always_pinned || !self.held.contains_key(&job.attempt.machine);
-        let mut sbatch = self.partition.sbatch(&job.attempt, job.is_pinned, &self.work_folder);
-        sbatch.args([&script, &job.marks.0, &self.work_folder]);
-        sbatch.args(job.attempt.command.iter().map(|word| format!("+{word}")));
-        let failure = client::output(&mut sbatch).err();
-        self.submitted = Instant::now();
-        let refusal = failure.as_ref().filter(|it| it.is_final).map(|it| it.message.clone());
-        job.enter(Stage::Sent { refusal });
-        if let Some(failure) = failure.filter(|failure| !failure.is_final) {
-            self.lose_touch(&failure);
-        }
-        Ok(true)
+    fn add(&mut self, attempt: Attempt, stage: Stage) {
+        let (id, guess) = (attempt.id.clone(), self.guess(&attempt).unwrap_or(attempt.too_short));
+        let job = Job::new(attempt, Marks(self.marks_folder.join(&id)), stage);
+        self.jobs.insert(id, Job { guess, ..job });
     }
 
     fn lose_touch(&mut self, failure: &Failure) {
@@ -130,102 +137,16 @@ impl Slurm {
             self.events.push(Event::Warning(warning));
         }
     }
-
-    /// Asks the controller about all jobs and all nodes.
-    fn poll(&mut self) -> Result<(), Failure> {
-        let rows = client::jobs()?;
-        let abandoned = self.abandoned.iter().filter_map(|name| rows.get(name));
-        let ids = Vec::from_iter(abandoned.filter(|it| it.exit.is_none()).map(|it| it.id.as_str()));
-        if !ids.is_empty() {
-            client::cancel(&ids)?;
-        }
-        self.partition.update(&client::nodes()?);
-        self.is_answering = true;
-        self.held.retain(|node, &mut (since, needs)| {
-            since.elapsed() < HOLD_TIME && !self.partition.has_room(node, needs)
-        });
-        let mut jobs = mem::take(&mut self.jobs);
-        for job in &mut jobs {
-            let name = job_name(&job.attempt.id);
-            match (rows.get(&name), &job.stage) {
-                (Some(row), Stage::Sent { .. }) if row.is_pending => self.unblock(job, row),
-                // The user's options may rule out the planned node, and no other.
-                (None, Stage::Sent { refusal: Some(_) })
-                    if job.is_pinned && !self.is_always_pinned =>
-                {
-                    job.is_pinned = false;
-                    job.enter(Stage::Unsent);
-                }
-                (None, Stage::Sent { .. }) => {
-                    job.hear(None);
-                    self.abandoned.insert(name);
-                }
-                (row, _) => job.hear(row),
-            }
-        }
-        self.jobs = jobs;
-        self.tell_of_nodes();
-        Ok(())
-    }
-
-    /// Frees a job that has waited too long for its planned node.
-    fn unblock(&mut self, job: &mut Job, row: &JobRow) {
-        if let Some(obstacle) = &row.obstacle {
-            self.warn(format!("Slurm keeps a job waiting, for the reason {obstacle}"));
-        }
-        let Attempt { machine, eligible, .. } = &job.attempt;
-        if !job.is_pinned || eligible.len() < 2 || job.since.elapsed() < PATIENCE {
-            return;
-        }
-        let has_room = |node: &String| self.partition.has_room(node, job.needs());
-        let hold = (machine.clone(), (Instant::now(), job.needs()));
-        // If a command fails here, the next poll tries again.
-        if !self.is_always_pinned {
-            // The job keeps its place in the queue.
-            job.is_pinned = client::unpin(&row.id, &self.partition.excluded(&job.attempt)).is_err();
-        } else if !has_room(machine)
-            && eligible.iter().any(has_room)
-            && client::cancel(&[&row.id]).is_ok()
-        {
-            job.fence(Exit::NotStarted);
-        } else {
-            return;
-        }
-        self.held.extend([hold]);
-    }
-
-    fn tell_of_nodes(&mut self) {
-        let down = self.partition.rows.iter().filter(|row| !row.is_up).map(|row| &row.node.name);
-        let held = self.held.keys().filter(|_| self.is_always_pinned);
-        let unavailable = BTreeSet::from_iter(down.chain(held).cloned());
-        let changed = unavailable.symmetric_difference(&self.unavailable);
-        self.events
-            .extend(changed.map(|it| Event::Available(it.clone(), !unavailable.contains(it))));
-        self.unavailable = unavailable;
-    }
-
-    fn read_marks(&mut self) {
-        self.jobs.retain_mut(|job| {
-            let (id, end) = (&job.attempt.id, job.end());
-            if !job.has_started
-                && let Some((node, _)) = job.marks.start()
-            {
-                job.has_started = true;
-                if node != job.attempt.machine {
-                    self.events.push(Event::Moved(id.clone(), node));
-                }
-            }
-            let Some(end) = end else { return true };
-            job.marks.revoke_lease();
-            self.events.push(Event::Ended(id.clone(), end));
-            false
-        });
-    }
 }
 
 impl Backend for Slurm {
     fn name(&self) -> &str {
-        "slurm"
+        NAME
+    }
+
+    fn queue(&self) -> Option<Queue> {
+        let ahead = self.pinning.is_none().then_some(self.most_jobs);
+        Some(Queue { ahead, shared: self.licences.clone() })
     }
 
     fn start(&mut self, attempt: Attempt) -> Result<()> {
@@ -234,31 +155,41 @@ impl Backend for Slurm {
     }
 
     fn adopt(&mut self, attempt: Attempt) {
-        self.add(attempt, Stage::Sent { refusal: None });
-        self.polled = None;
+        self.add(attempt, Stage::Sent(None));
+        self.pace.hurry();
     }
 
     fn stop(&mut self, attempt: &str) {
-        if let Some(job) = self.jobs.iter_mut().find(|job| job.attempt.id == attempt) {
-            job.fence(Exit::Stopped);
-            self.abandoned.insert(job_name(attempt));
-            self.polled = None;
+        let Some(job) = self.jobs.get_mut(attempt) else { return };
+        job.is_stopped = true;
+        job.marks.revoke_lease();
+        match job.stage {
+            Stage::Unsent => job.fence(Exit::NotStarted),
+            _ => self.pace.hurry(),
         }
     }
 
     fn wait(&mut self, timeout: Duration) -> Result<Vec<Event>> {
         let began = Instant::now();
         while self.submit()? && began.elapsed() < timeout {}
-        let period = (self.submitted.elapsed() / 10).clamp(SHORTEST_POLL, LONGEST_POLL);
-        if self.polled.is_none_or(|polled| polled.elapsed() > period) {
+        if self.pace.takes_look() {
+            self.look_at_marks();
+        }
+        let is_sent = |job: &&Job| !matches!(job.stage, Stage::Unsent);
+        let mut sent = self.jobs.values().filter(is_sent).peekable();
+        if self.pace.is_poll_due(sent.peek().is_some() && sent.all(|job| job.has_exited)) {
+            self.remove_old_marks();
             if let Err(failure) = self.poll() {
                 self.lose_touch(&failure);
+                let is_stopping =
+                    |job: &&mut Job| job.is_stopped && matches!(job.stage, Stage::Sent(_));
+                self.jobs.values_mut().filter(is_stopping).for_each(|job| job.fence(Exit::Stopped));
             }
-            self.polled = Some(Instant::now());
+            self.pace.note_poll();
         }
-        self.read_marks();
-        if self.events.is_empty() && began.elapsed() < timeout {
-            thread::sleep(MARKS_PERIOD + Duration::from_millis(self.jobs.len().min(1000) as u64));
+        self.collect();
+        if self.events.is_empty() {
+            thread::sleep(timeout.saturating_sub(began.elapsed()));
         }
         Ok(mem::take(&mut self.events))
     }

@@ -1,43 +1,28 @@
 //! The nodes that a run may use, and how it submits to them.
 
 use std::env;
-use std::path::Path;
 use std::process::Command;
 
 use allotment::Labels;
 use allotment::io::Batch;
 
-use super::client::{self, NodeRow};
+use super::options::Options;
+use super::sinfo::{self, NodeRow};
+use super::squeue::job_name;
+use super::time_limits::{TimeLimits, minutes, parse_minutes};
 use crate::backend::{Attempt, Node};
 use crate::error::{Result, RunError};
-
-/// The options of `sbatch` that the run sets itself, or that would hide a job's end from it.
-const RESERVED: [(&str, Option<char>); 17] = [
-    ("array", Some('a')),
-    ("chdir", Some('D')),
-    ("clusters", Some('M')),
-    ("cpus-per-task", Some('c')),
-    ("error", Some('e')),
-    ("exclude", Some('x')),
-    ("job-name", Some('J')),
-    ("nodefile", Some('F')),
-    ("nodelist", Some('w')),
-    ("nodes", Some('N')),
-    ("ntasks", Some('n')),
-    ("output", Some('o')),
-    ("partition", Some('p')),
-    ("requeue", None),
-    ("test-only", None),
-    ("wait", Some('W')),
-    ("wrap", None),
-];
+use crate::workload::duration;
 
 /// A partition of a Slurm cluster, with the options that its jobs get.
 #[derive(Clone, Debug)]
 pub struct Partition {
     name: String,
     pub(super) rows: Vec<NodeRow>,
-    options: Vec<String>,
+    pub(super) options: Options,
+    pub(super) limits: TimeLimits,
+    /// Or why Slurm did not tell.
+    pub(super) licences: Result<Vec<(String, u64)>, String>,
 }
 
 impl Partition {
@@ -47,12 +32,14 @@ impl Partition {
     /// # Errors
     /// If Slurm does not answer, it has no such partition, or an option is one that the run sets.
     pub fn find(name: Option<&str>, options: Vec<String>) -> Result<Self> {
-        options.iter().try_for_each(|option| check_option(option))?;
-        let all = client::nodes().map_err(|failure| RunError::Backend(failure.message))?;
+        let options = Options::new(options)?;
+        let all = sinfo::nodes().map_err(|failure| RunError::Backend(failure.message))?;
+        let licences = sinfo::licences().map_err(|failure| failure.message);
         let default = all.iter().find(|row| row.in_default_partition).map(|row| &row.partition);
         let name = name.map(str::to_owned).or(env::var("SBATCH_PARTITION").ok());
         let name = name.or(default.cloned()).unwrap_or_default();
-        let mut partition = Self { name, rows: Vec::new(), options };
+        let mut partition =
+            Self { name, rows: Vec::new(), options, limits: TimeLimits::default(), licences };
         partition.update(&all);
         if partition.rows.is_empty() {
             let mut names = Vec::from_iter(all.iter().map(|row| row.partition.as_str()));
@@ -75,91 +62,136 @@ impl Partition {
         self.rows.iter().map(|row| row.node.clone()).collect()
     }
 
-    /// Checks that the batch's machines are among its nodes.
+    /// The cluster's licences, with the number of each.
+    pub fn licences(&self) -> &[(String, u64)] {
+        self.licences.as_deref().unwrap_or_default()
+    }
+
+    /// Checks that the batch's machines are among its nodes, and that its jobs can get their time.
     ///
     /// # Errors
-    /// If one is not.
+    /// If not.
     pub fn check(&self, batch: &Batch) -> Result<()> {
-        let mut machines = batch.problem().machine_ids();
-        machines.find(|&it| self.row(batch.machine_name(it)).is_none()).map_or(Ok(()), |machine| {
-            Err(RunError::Batch(format!(
-                "{} is not a node of Slurm's partition {}; name its nodes, or give no machines",
-                batch.machine(machine),
-                self.name
-            )))
-        })
+        let (problem, name) = (batch.problem(), &self.name);
+        if let Some(it) =
+            problem.machine_ids().find(|&it| self.row(batch.machine_name(it)).is_none())
+        {
+            return Err(RunError::Batch(format!(
+                "{} is not a node of Slurm's partition {name}; name its nodes, or give no machines",
+                batch.machine(it)
+            )));
+        }
+        let Some(max) = self.limits.max else { return Ok(()) };
+        let refuse = |what: String, asked: u64| {
+            let most = format!("the MaxTime of Slurm's partition {name} is {max} min");
+            Err(RunError::Batch(format!("{what} {asked} min, but {most}")))
+        };
+        if let Some(asked) =
+            self.options.time().and_then(|it| parse_minutes(&it)).filter(|&it| it > max)
+        {
+            return refuse("--time asks for".to_owned(), asked);
+        }
+        for job in problem.job_ids() {
+            let shortest =
+                || problem.modes(job).flat_map(|it| it.options()).map(|(_, ticks)| ticks).min();
+            let given =
+                || shortest().filter(|_| !batch.is_estimated(job)).map(|it| duration(batch, it));
+            if let Some(asked) =
+                batch.time_limit(job).or_else(given).map(minutes).filter(|&it| it > max)
+            {
+                return refuse(format!("{} needs", batch.job(job)), asked);
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether the batch's machines are the nodes as they are, so that Slurm keeps their limits.
+    pub(super) fn describes(&self, batch: &Batch) -> bool {
+        let problem = batch.problem();
+        let is_as_found = |machine| {
+            let mut amounts =
+                self.row(batch.machine_name(machine)).into_iter().flat_map(|it| it.node.amounts());
+            amounts.all(|(name, amount)| {
+                batch.resource_id(name).is_none_or(|it| {
+                    batch.resource_scale(it).to_f64(problem.capacity(machine, it)) >= amount as f64
+                })
+            })
+        };
+        batch.has_default_cluster() && problem.machine_ids().all(is_as_found)
     }
 
     pub(super) fn update(&mut self, all: &[NodeRow]) {
         let is_ours = |row: &&NodeRow| self.name.split(',').any(|name| name == row.partition);
         self.rows = all.iter().filter(is_ours).cloned().collect();
+        let has_no_reservation = self.options.reservation().is_none();
+        self.rows.iter_mut().for_each(|row| row.is_up &= !(row.is_reserved && has_no_reservation));
+        let max = self.rows.iter().map(|row| row.max_time.unwrap_or(u64::MAX)).max();
+        self.limits.max = max.filter(|&it| it < u64::MAX);
+        self.limits.default = self.rows.iter().filter_map(|row| row.default_time).min();
         self.rows.sort_by(|a, b| a.node.name.cmp(&b.node.name));
         self.rows.dedup_by(|a, b| a.node.name == b.node.name);
     }
 
-    pub(super) fn has_room(&self, node: &str, needs: (u64, u64)) -> bool {
-        self.row(node).is_some_and(|row| row.has_room(needs))
-    }
-
-    fn row(&self, node: &str) -> Option<&NodeRow> {
+    pub(super) fn row(&self, node: &str) -> Option<&NodeRow> {
         self.rows.binary_search_by_key(&node, |row| &row.node.name).ok().map(|at| &self.rows[at])
     }
 
-    /// The nodes on which the attempt may not run, as Slurm takes a list.
-    pub(super) fn excluded(&self, attempt: &Attempt) -> String {
-        let names = self.rows.iter().map(|row| row.node.name.clone());
-        Vec::from_iter(names.filter(|name| !attempt.eligible.contains(name))).join(",")
-    }
-
-    /// `sbatch` with all its options.
-    pub(super) fn sbatch(&self, attempt: &Attempt, is_pinned: bool, folder: &Path) -> Command {
+    /// `sbatch` with the options that say what the attempt is and needs.
+    pub(super) fn sbatch(&self, attempt: &Attempt, folder: &str) -> Command {
         let mut sbatch = Command::new("sbatch");
-        // The user's memory is for the jobs that state none. Slurm refuses two ways to give it.
-        let clashes = |option: &&String| attempt.memory > 0 && option.starts_with("--mem-per-");
-        sbatch.args(self.options.iter().filter(|option| !clashes(option)));
-        sbatch.args(["--no-requeue", "--nodes=1", "--ntasks=1", "--chdir"]).arg(folder);
+        let gres = self.gres(attempt);
+        // The user's amounts are for the jobs that state none. Slurm refuses two ways to give one.
+        let clashes = |option: &&String| {
+            (attempt.memory > 0 && option.starts_with("--mem-per-"))
+                || (gres.iter().any(|it| it.starts_with("gpu:")) && option.starts_with("--gpus"))
+        };
+        sbatch.args(self.options.0.iter().filter(|option| !clashes(option)));
+        sbatch.args(["--parsable", "--no-requeue", "--nodes=1", "--ntasks=1", "--chdir", folder]);
         sbatch.arg(format!("--partition={}", self.name));
-        sbatch.arg(format!("--job-name={}", job_name(&attempt.id)));
+        sbatch.arg(format!("--job-name={}", job_name(attempt)));
         sbatch.arg(format!("--output={}", literal_pattern(&attempt.log.to_string_lossy())));
         sbatch.arg(format!("--cpus-per-task={}", attempt.cores));
         sbatch.args((attempt.memory > 0).then(|| format!("--mem={}M", attempt.memory)));
-        if is_pinned {
-            sbatch.arg(format!("--nodelist={}", attempt.machine));
-        } else if let excluded = self.excluded(attempt)
-            && !excluded.is_empty()
-        {
-            sbatch.arg(format!("--exclude={excluded}"));
-        }
+        let is_licence = |need: &&(String, u64)| self.licences().iter().any(|it| it.0 == need.0);
+        let licences = attempt.needs.iter().filter(is_licence);
+        let licences = licences.map(|(name, count)| format!("{name}:{count}")).collect();
+        sbatch.args(self.merged("--gres=", "SBATCH_GRES", gres));
+        sbatch.args(self.merged("--licenses=", "SBATCH_LICENSES", licences));
         for variable in ["ARRAY_INX", "CLUSTERS", "ERROR", "WAIT"] {
             sbatch.env_remove(format!("SBATCH_{variable}"));
         }
         sbatch
     }
-}
 
-/// The name by which an attempt is found in the queue, even if its number was never heard.
-pub(super) fn job_name(attempt: &str) -> String {
-    format!("allotment-{attempt}")
+    fn gres(&self, attempt: &Attempt) -> Vec<String> {
+        let resources = || self.rows.iter().flat_map(|row| &row.node.resources);
+        // GPUs are asked for even where no node has one, so that Slurm says so.
+        let is_gres = |name: &str| name == "gpus" || resources().any(|it| it.0 == name);
+        let needs = attempt.needs.iter().filter(|need| is_gres(&need.0));
+        let item = |(name, count): &(String, u64)| {
+            format!("{}:{count}", if name == "gpus" { "gpu" } else { name })
+        };
+        needs.map(item).collect()
+    }
+
+    /// The option with the job's own items, and with the user's of other names.
+    fn merged(&self, option: &str, variable: &str, own: Vec<String>) -> Option<String> {
+        let name = |item: &str| item.split(':').next().map(str::to_owned);
+        let mut all = self.options.list(option, variable);
+        all.retain(|item| own.iter().all(|it| name(it) != name(item)));
+        (!own.is_empty()).then(|| format!("{option}{}", [all, own].concat().join(",")))
+    }
+
+    /// The option that keeps the attempt to nodes with its tags.
+    pub(super) fn constraint(&self, attempt: &Attempt) -> Option<String> {
+        // Slurm reads from left to right, so the user's part needs no brackets.
+        let terms = self.options.constraint().into_iter().chain(attempt.requires.iter().cloned());
+        (!attempt.requires.is_empty())
+            .then(|| format!("--constraint={}", Vec::from_iter(terms).join("&")))
+    }
 }
 
 /// Slurm expands `%` in a file's name, unless the name has a backslash. Then it unescapes those.
 fn literal_pattern(path: &str) -> String {
     if path.contains('\\') { path.replace('\\', r"\\") } else { path.replace('%', "%%") }
-}
-
-fn check_option(option: &str) -> Result<()> {
-    let refuse = |cause| Err(RunError::Backend(format!("the sbatch option {option:?} {cause}")));
-    let Some(rest) = option.strip_prefix('-').filter(|rest| !matches!(*rest, "" | "-")) else {
-        return refuse("must have the form --name or --name=value");
-    };
-    let is_reserved = |&(long, short): &(&str, _)| match rest.strip_prefix('-') {
-        // `sbatch` takes any beginning of an option's name.
-        Some(rest) => long.starts_with(rest.split_once('=').map_or(rest, |(name, _)| name)),
-        None => rest.chars().next() == short,
-    };
-    match RESERVED.iter().find(|option| is_reserved(option)) {
-        Some(("partition", _)) => refuse("cannot be passed on; use --partition"),
-        Some(_) => refuse("cannot be passed on, because the run must control it"),
-        None => Ok(()),
-    }
 }

@@ -1,89 +1,83 @@
-//! The file of a state: a line that gives the version, then one JSON record a line.
+//! The file of a state, in lines of JSON: a header, how things stood when the program was last
+//! started, and a record for each event since. Version 1 has only the header and records.
 
-use std::fs::{self, File};
-use std::io::{self, Write};
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use allotment::io::replace_file;
 use serde::{Deserialize, Serialize};
 
-use crate::backend::End;
+use super::owner::Owner;
+use super::replay::Replay;
 use crate::error::{Result, RunError, at};
 
-const VERSION: u64 = 1;
+const NAME: &str = "journal.jsonl";
+const VERSION: u64 = 2;
 /// A record outlives the program once it is written. Only a power cut can take the unsynced ones.
-const SYNC_PERIOD: Duration = Duration::from_secs(5);
+const SYNC_PERIOD: Duration = Duration::from_secs(2);
 
 #[derive(Serialize, Deserialize)]
 struct Header {
     allotment_run_state: u64,
+    #[serde(default)]
+    owner: Option<Owner>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Record {
-    /// A run began. With `fresh`, it set aside all that was done before.
-    Begin {
-        time: f64,
-        backend: String,
-        after_kill: bool,
-        fresh: bool,
-    },
-    /// Written before the backend hears of the attempt, so that none runs unrecorded.
-    Start(Start),
-    Move {
-        id: String,
-        machine: String,
-    },
-    /// Written before the attempt is told to stop, since it may then exit with 0 unfinished.
-    Stop {
-        id: String,
-        time: f64,
-    },
-    End {
-        id: String,
-        end: End,
-    },
-    /// The run had nothing left to do.
-    Finish,
+#[derive(Default)]
+pub(super) struct Contents {
+    pub(super) owner: Option<Owner>,
+    pub(super) replay: Replay,
+    /// Without a last record that is torn.
+    pub(super) length: u64,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Start {
-    pub(crate) id: String,
-    pub(crate) job: String,
-    pub(crate) command: Vec<String>,
-    pub(crate) machine: String,
-    pub(crate) time: f64,
+/// Whose journal the folder has, if it can be told.
+pub(super) fn owner(folder: &Path) -> Option<Owner> {
+    let line = BufReader::new(File::open(folder.join(NAME)).ok()?).lines().next()?.ok()?;
+    serde_json::from_str::<Header>(&line).ok()?.owner
 }
 
-/// The records of the file, and its length without a last record that is torn.
-pub(super) fn read(path: &Path) -> Result<(Vec<Record>, u64)> {
-    let bytes = match fs::read(path) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
-        bytes => bytes.map_err(at(path))?,
+pub(super) fn read(folder: &Path) -> Result<Contents> {
+    let (path, mut contents) = (folder.join(NAME), Contents::default());
+    let mut reader = match File::open(&path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(contents),
+        file => BufReader::new(file.map_err(at(&path))?),
     };
     let refuse = |cause: String| {
         let remedy = "to run every job again, remove the folder or give another --state";
         RunError::State(format!("{}: {cause}; {remedy}", path.display()))
     };
-    let mut lines = bytes.split_inclusive(|&byte| byte == b'\n').filter(|it| it.ends_with(b"\n"));
-    let Some(first) = lines.next() else { return Ok((Vec::new(), 0)) };
-    match serde_json::from_slice(first).map(|header: Header| header.allotment_run_state) {
-        Ok(VERSION) => {}
-        Ok(other) => return Err(refuse(format!("version {other} needs a later release"))),
-        Err(_) => return Err(refuse("it is not the state of a run".to_owned())),
-    }
-    let (mut records, mut length) = (Vec::new(), first.len());
-    for line in lines {
-        match serde_json::from_slice(line) {
-            Ok(record) => records.push(record),
-            Err(_) if length + line.len() == bytes.len() => break,
-            Err(_) => return Err(refuse(format!("line {} is damaged", records.len() + 2))),
+    let (mut line, mut has_snapshot) = (Vec::new(), false);
+    for number in 1.. {
+        line.clear();
+        reader.read_until(b'\n', &mut line).map_err(at(&path))?;
+        let damaged = || refuse(format!("line {number} is damaged"));
+        match number {
+            2 if has_snapshot => {
+                contents.replay = serde_json::from_slice(&line).map_err(|_| damaged())?;
+                contents.replay.index();
+            }
+            _ if !line.ends_with(b"\n") => break,
+            1 => {
+                let header: Header = serde_json::from_slice(&line)
+                    .map_err(|_| refuse("it is not the state of a run".to_owned()))?;
+                let version = header.allotment_run_state;
+                if version > VERSION {
+                    return Err(refuse(format!("version {version} needs a later release")));
+                }
+                (contents.owner, has_snapshot) = (header.owner, version > 1);
+            }
+            _ => match serde_json::from_slice(&line) {
+                Ok(record) => contents.replay.apply(record),
+                Err(_) if reader.fill_buf().is_ok_and(<[u8]>::is_empty) => break,
+                Err(_) => return Err(damaged()),
+            },
         }
-        length += line.len();
+        contents.length += line.len() as u64;
     }
-    Ok((records, length as u64))
+    Ok(contents)
 }
 
 #[derive(Debug)]
@@ -92,35 +86,52 @@ pub(super) struct Journal {
     file: File,
     /// The bytes of its whole records.
     length: u64,
-    synced: Instant,
+    /// When the oldest record was written that a power cut could take.
+    unsynced: Option<Instant>,
 }
 
 impl Journal {
     /// Opens the file to add records after its first `length` bytes.
-    pub(super) fn open(path: PathBuf, length: u64) -> Result<Self> {
-        let file = File::options().create(true).append(true).open(&path).map_err(at(&path))?;
+    pub(super) fn open(folder: &Path, length: u64) -> Result<Self> {
+        let path = folder.join(NAME);
+        let file = File::options().append(true).open(&path).map_err(at(&path))?;
         file.set_len(length).map_err(at(&path))?;
-        let mut journal = Self { path, file, length, synced: Instant::now() };
-        if length == 0 {
-            journal.append(&Header { allotment_run_state: VERSION })?;
-        }
-        Ok(journal)
+        Ok(Self { path, file, length, unsynced: None })
+    }
+
+    /// Replaces the file, in one step, by one that has no records.
+    pub(super) fn compact(folder: &Path, owner: Option<Owner>, replay: &Replay) -> Result<Self> {
+        let (path, mut length) = (folder.join(NAME), 0);
+        let header = Header { allotment_run_state: VERSION, owner };
+        replace_file(&path, |out| -> io::Result<()> {
+            length = write_line(&mut *out, &header)? + write_line(out, replay)?;
+            Ok(())
+        })
+        .map_err(at(&path))?;
+        let mut journal = Self::open(folder, length as u64)?;
+        journal.sync().map(|()| journal)
     }
 
     pub(super) fn append(&mut self, record: &impl Serialize) -> Result<()> {
-        match write_line(&self.file, record) {
-            Ok(written) => self.length += written as u64,
-            Err(error) => {
-                // A later record must not follow half of this one.
-                let _ = self.file.set_len(self.length);
-                return Err(at(&self.path)(error));
-            }
+        let written = write_line(&self.file, record).inspect_err(|_| {
+            // A later record must not follow half of this one.
+            let _ = self.file.set_len(self.length);
+        });
+        self.length += written.map_err(at(&self.path))? as u64;
+        self.unsynced.get_or_insert_with(Instant::now);
+        Ok(())
+    }
+
+    pub(super) fn sync_if_due(&mut self) -> Result<()> {
+        if self.unsynced.is_some_and(|it| it.elapsed() > SYNC_PERIOD) {
+            self.sync()
+        } else {
+            Ok(())
         }
-        if self.synced.elapsed() > SYNC_PERIOD { self.sync() } else { Ok(()) }
     }
 
     pub(super) fn sync(&mut self) -> Result<()> {
-        self.synced = Instant::now();
+        self.unsynced = None;
         self.file.sync_data().map_err(at(&self.path))
     }
 }

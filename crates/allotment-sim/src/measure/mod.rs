@@ -180,7 +180,7 @@ impl Ledger {
         let figures = |pool: &Pool, tenant| {
             let all_completed = pool.total.completed == pool.total.submitted;
             let delay = |delays: &Delays| delays.report(tenant, all_completed, confidence);
-            pool.figures(confidence, self.delays.as_ref().and_then(delay))
+            pool.figures(&self.all, confidence, self.delays.as_ref().and_then(delay))
         };
         let tenants = names.iter().zip(&self.tenants).enumerate().map(|(at, (name, pool))| {
             TenantFigures { tenant: name.clone(), figures: figures(pool, Some(at)) }

@@ -97,7 +97,12 @@ impl Pool {
         observe(&mut self.miss_rate, (due > 0).then(|| run.misses() as f64 / due as f64));
     }
 
-    pub(super) fn figures(&self, confidence: Confidence, delay: Option<Delay>) -> Figures {
+    pub(super) fn figures(
+        &self,
+        all: &Self,
+        confidence: Confidence,
+        delay: Option<Delay>,
+    ) -> Figures {
         let Tally { submitted, completed, dropped, max_wait, .. } = self.total;
         let quantile = |at| Some(self.quantiles.as_ref()?.at(at)?.min(max_wait).as_f64());
         Figures {
@@ -116,6 +121,7 @@ impl Pool {
             mean_response: self.response.mean(),
             mean_slowdown: self.slowdown.mean(),
             utilization: self.utilization.mean(),
+            share: self.total.held.share_of(all.total.held),
             intervals: Intervals {
                 mean_wait: self.wait.mean_interval(confidence),
                 mean_response: self.response.mean_interval(confidence),

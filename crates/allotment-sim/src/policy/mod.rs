@@ -2,6 +2,7 @@
 
 mod batch;
 mod easy;
+#[cfg(feature = "logistic")]
 mod forecast;
 mod queue;
 
@@ -17,7 +18,6 @@ use crate::error::{Checked, invalid};
 use crate::{Cluster, Job, SimError, Simulation, Time};
 use batch::Batches;
 use easy::Easy;
-use forecast::Forecast;
 use queue::{Fcfs, Ranked, RoundRobin};
 
 /// Decides which waiting job runs where. A policy owns the jobs that wait.
@@ -109,7 +109,7 @@ pub(crate) struct Entry {
 /// | `fcfs` | the one that arrived first |
 /// | `round-robin` | each in turn, for one [quantum](Simulation::with_quantum) |
 /// | `sjf`, `ljf` | the one predicted to be shortest, or longest |
-/// | `forecast` | as `fcfs`, but an idle slot gets ready for the tenant that is forecast to be next |
+/// | `forecast` | as `fcfs`, but an idle slot gets ready for the tenant that is forecast to be next; needs the feature `logistic` |
 /// | `easy` | as `fcfs`, but later jobs backfill around the reservation of the first that does not fit |
 ///
 /// They all put the job on its [best idle slot](Cluster::best_idle_slot).
@@ -127,7 +127,9 @@ impl Policies {
             .with_priority("sjf", Job::predicted_work)
             .with_priority("ljf", |job| Reverse(job.predicted_work()));
         queues.entries.iter_mut().for_each(|entry| entry.is_plain_queue = true);
-        queues.with("forecast", Forecast::new).with("easy", |_| Easy::default())
+        #[cfg(feature = "logistic")]
+        let queues = queues.with("forecast", forecast::Forecast::new);
+        queues.with("easy", |_| Easy::default())
     }
 
     /// Adds a policy, in place of any other of that name.
@@ -159,8 +161,13 @@ impl Policies {
     /// scheduler plan each batch. Every plan is verified. A wide job is an error.
     #[must_use]
     pub fn with_scheduler(self, scheduler: Box<dyn Scheduler>) -> Self {
+        self.with_scheduler_as(scheduler.name().to_owned(), scheduler)
+    }
+
+    /// As [`with_scheduler`](Self::with_scheduler), under a name of your choice.
+    #[must_use]
+    pub fn with_scheduler_as(self, name: impl Into<String>, scheduler: Box<dyn Scheduler>) -> Self {
         let scheduler: Arc<dyn Scheduler> = scheduler.into();
-        let name = scheduler.name().to_owned();
         self.with(name, move |setup| Batches::new(Arc::clone(&scheduler), setup))
     }
 

@@ -3,6 +3,7 @@
 use allotment_sim::{
     Arrivals, Distribution, Grid, JobRecord, Machines, Simulation, Site, Tenant, Workload,
 };
+use approx::assert_abs_diff_eq;
 
 use crate::common::{finishes, policies, records, replay, run, site};
 
@@ -63,7 +64,7 @@ fn failures_come_as_often_as_asked() {
     let machines = Machines::new(1).with_failures(2.0, 0.5);
     let simulation = replay([site([machines])], records(&[(0.0, 1.0); 20_000]));
     let each = run(&simulation, "fcfs").makespan.unwrap() / 20_000.0;
-    assert!((each - 2.5 * 0.5_f64.exp_m1()).abs() < 0.03, "{each}");
+    assert_abs_diff_eq!(each, 2.5 * 0.5_f64.exp_m1(), epsilon = 0.03);
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! The queue policies, on cases that can be worked out by hand.
 
+use approx::assert_abs_diff_eq;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
@@ -59,7 +60,7 @@ fn fcfs_starts_are_exact() {
         assert_eq!(found.collect::<Vec<_>>(), starts);
         assert_eq!(run.figures.max_wait, waits.iter().copied().max().map(seconds));
         let mean = seconds(waits.iter().sum()) / 3000.0;
-        assert!((run.figures.mean_wait.unwrap() / mean - 1.0).abs() < 1e-14);
+        assert_abs_diff_eq!(run.figures.mean_wait.unwrap() / mean, 1.0, epsilon = 1e-14);
     }
 }
 

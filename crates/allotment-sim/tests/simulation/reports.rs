@@ -5,6 +5,7 @@ use allotment_sim::{
     Arrivals, Distribution, EventLog, Grid, JobRecord, Machines, Policies, SimError, Simulation,
     Tenant, Watch, Workload,
 };
+use approx::assert_abs_diff_eq;
 
 use crate::common::{one_machine, policies, queue, replay, run, site};
 
@@ -25,7 +26,7 @@ fn figures_are_as_defined() {
     assert_eq!((all.mean_response, all.mean_slowdown), (Some(20.0), Some(5.0 / 3.0)));
     assert_eq!((all.with_deadline, all.deadline_misses), (3, 1));
     assert_eq!((run.makespan, all.utilization, run.overhead), (Some(80.0), Some(0.5), Some(0.0)));
-    assert!((run.fairness.unwrap() - 0.8).abs() < 1e-12);
+    assert_abs_diff_eq!(run.fairness.unwrap(), 0.8, epsilon = 1e-12);
     assert_eq!((all.intervals.mean_wait, run.wait_difference), (None, None));
 
     let second = &run.tenants[1];
@@ -61,9 +62,13 @@ fn the_timeline_adds_up_to_the_run() {
         run.timeline.iter().map(|period| level(period) * (period.until - period.from)).sum::<f64>()
     };
     let busy = run.figures.utilization.unwrap() * run.makespan.unwrap();
-    assert!((sum(|period| period.utilization.unwrap()) - busy).abs() < 1e-6);
+    assert_abs_diff_eq!(sum(|period| period.utilization.unwrap()), busy, epsilon = 1e-6);
     // Little's law.
-    assert!((sum(|period| period.queue) - 5000.0 * run.figures.mean_wait.unwrap()).abs() < 1e-6);
+    assert_abs_diff_eq!(
+        sum(|period| period.queue),
+        5000.0 * run.figures.mean_wait.unwrap(),
+        epsilon = 1e-6
+    );
 }
 
 #[test]

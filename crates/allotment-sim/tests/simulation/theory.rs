@@ -2,6 +2,7 @@
 
 use allotment_sim::{Distribution, Figures, Simulation};
 use allotment_stats::Interval;
+use approx::assert_abs_diff_eq;
 
 use crate::common::{queue, run};
 
@@ -27,10 +28,10 @@ fn one_exponential_server() {
     assert_agrees(found.intervals.utilization, 0.8);
     // P(wait > t) = 0.8 exp(-t / 5). The tolerances are about three standard errors.
     let delay = found.delay.unwrap();
-    assert!((delay.measured - 0.108268).abs() < 0.013, "{delay:?}");
-    assert!((found.p95_wait.unwrap() - 5.0 * 16_f64.ln()).abs() < 1.0, "{:?}", found.p95_wait);
+    assert_abs_diff_eq!(delay.measured, 0.108268, epsilon = 0.013);
+    assert_abs_diff_eq!(found.p95_wait.unwrap(), 5.0 * 16_f64.ln(), epsilon = 1.0);
     assert!((0.108268..0.17).contains(&delay.upper_limit.unwrap()), "{delay:?}");
-    assert!((delay.markov - 0.4).abs() < 0.025, "{delay:?}");
+    assert_abs_diff_eq!(delay.markov, 0.4, epsilon = 0.025);
 }
 
 #[test]
@@ -56,5 +57,5 @@ fn round_robin_approaches_processor_sharing() {
     assert_agrees(found.intervals.mean_response, 5.0);
     let constant = queue(1, Distribution::constant(1.0), 20_000).with_quantum(0.05);
     let response = run(&constant, "round-robin").figures.mean_response.unwrap();
-    assert!((response - 5.0).abs() < 0.8, "{response}");
+    assert_abs_diff_eq!(response, 5.0, epsilon = 0.8);
 }

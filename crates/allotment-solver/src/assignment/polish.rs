@@ -20,7 +20,7 @@ const IDLE_CLASSES_TRIED: usize = 32;
 pub(crate) fn use_idle_slots(instance: &Instance, solution: &mut Solution, makespan: Ticks) {
     let mut first_slot = vec![0];
     for machine in instance.problem.machines() {
-        first_slot.push(first_slot[first_slot.len() - 1] + machine.slots());
+        first_slot.push(first_slot[first_slot.len() - 1] + machine.slot_limit().unwrap_or(0));
     }
     let machine_of = |lane: u32| instance.lanes[lane as usize].machine.index();
     let slot_of = |lane: u32| first_slot[machine_of(lane)] + instance.lanes[lane as usize].slot;
@@ -118,7 +118,9 @@ fn drop_taken<T: Copy>(list: &mut Vec<T>, tried: usize, is_taken: impl Fn(T) -> 
 /// first.
 pub(crate) fn deal_instant_jobs(instance: &Instance, solution: &mut Solution) {
     let problem = instance.problem;
-    let is_instant = |job| problem.fixed_duration(job).or(problem.work(job)) == Some(0);
+    let is_instant = |job| {
+        problem.runs_anywhere(job) && problem.fixed_duration(job).or(problem.work(job)) == Some(0)
+    };
     let jobs: Vec<JobId> =
         solution.placed().map(|it| it.0).filter(|&job| is_instant(job)).collect();
     if jobs.is_empty() {

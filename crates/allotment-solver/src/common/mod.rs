@@ -1,11 +1,13 @@
 //! What the engines share: settings, random numbers, the worker pool and vector dispatch.
 
 mod bisection;
+mod disjoint_sets;
 mod random;
 pub(crate) mod vectors;
 mod workers;
 
 pub(crate) use bisection::first_time;
+pub(crate) use disjoint_sets::DisjointSets;
 pub(crate) use random::Random;
 pub(crate) use workers::WorkerPool;
 

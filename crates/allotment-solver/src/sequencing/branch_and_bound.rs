@@ -3,11 +3,22 @@
 //! Some best schedule has each job at the earliest start that the jobs before it allow, so only
 //! lists whose starts never fall are followed. Every node is also a schedule, with the rest left out.
 
-use allotment_core::{Meter, Ticks};
+use allotment_core::{Feature, Features, Meter, Ticks};
 
 use super::incumbent::Incumbent;
-use super::model::{Instance, NEVER, Run, Tally, Timetable};
+use super::model::{Instance, Run, Tally, Timetable};
 use super::tuning::work;
+
+/// With set-ups, the earliest start of each job in turn need not lead to a best schedule.
+pub(super) const TAKES: Features = Features::BASIC.with(&[
+    Feature::Releases,
+    Feature::Dependencies,
+    Feature::Resources,
+    Feature::Response,
+    Feature::Tardiness,
+    Feature::Lags,
+    Feature::FixedStarts,
+]);
 
 /// Returns whether the search was completed, which proves the incumbent best. It may use the budget
 /// up to the share `until`.
@@ -116,7 +127,7 @@ impl Search<'_, '_> {
                     || instance.ready_on(job, machine, &self.runs),
                     |end| end.max(data.head),
                 );
-                let Some(latest) = data.deadline.min(NEVER - 1).checked_sub(duration) else {
+                let Some(latest) = data.latest_start(duration) else {
                     continue;
                 };
                 let mut earliest = |ready| {

@@ -11,18 +11,32 @@ pub(super) struct Incumbent<'a> {
     /// No score is better than this.
     pub(super) bound: Score,
     pub(super) makespan_bound: Ticks,
+    /// Whether there is no more hope of placing every job.
+    pub(super) is_overloaded: bool,
     /// The score of the last report.
     reported: Score,
 }
 
 impl<'a> Incumbent<'a> {
     pub(super) fn new(instance: &'a Instance<'a>, best: Solution) -> Self {
-        Self { instance, best, bound: Score::default(), makespan_bound: 0, reported: Score::WORST }
+        Self {
+            instance,
+            best,
+            bound: Score::default(),
+            makespan_bound: 0,
+            is_overloaded: false,
+            reported: Score::WORST,
+        }
     }
 
     /// Stops its reports of progress.
     pub(super) fn silence(&mut self) {
         self.reported = Score::default();
+    }
+
+    /// Goes on with the reports of another that counts in the same units.
+    pub(super) fn report_after(&mut self, other: &Incumbent) {
+        self.reported = other.reported;
     }
 
     /// A copy for a worker, which reports no progress.
@@ -60,13 +74,17 @@ impl<'a> Incumbent<'a> {
         self.best.score.loss() == (0, 0)
     }
 
+    pub(super) fn progress(&self) -> Progress {
+        let unplaced = self.best.runs.iter().filter(|run| !run.is_placed()).count();
+        Progress::new(self.best.makespan(), self.makespan_bound, unplaced)
+    }
+
     /// Whether a search that may use the budget up to the share `until` should go on. Tells the
     /// budget's observer of any improvement.
     pub(super) fn goes_on(&mut self, meter: &Meter, until: f64) -> bool {
         if self.best.score < self.reported {
             self.reported = self.best.score;
-            let unplaced = self.best.runs.iter().filter(|run| !run.is_placed()).count();
-            meter.report(Progress::new(self.best.makespan(), self.makespan_bound, unplaced));
+            meter.report(self.progress());
         }
         !self.is_proved() && meter.share_used() < until
     }

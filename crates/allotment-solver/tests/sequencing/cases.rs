@@ -46,7 +46,10 @@ fn heft_gives_the_makespan_of_its_paper() {
     ];
     let mut builder = Problem::builder(vec![Machine::new(); 3]).jobs(rows.map(Job::with_durations));
     for (from, to, transfer) in links {
-        builder.add_link(JobId::new(from - 1), JobId::new(to - 1), transfer);
+        builder.add_dependency(
+            JobId::new(to - 1),
+            allotment_core::Link::new(JobId::new(from - 1)).with_transfer(transfer),
+        );
     }
     let problem = builder.build().unwrap();
     assert_eq!(Heft::new().schedule(&problem, &Budget::default()).unwrap().makespan(), 80);

@@ -2,5 +2,7 @@
 
 mod brute_force;
 mod cases;
+mod modes_and_setups;
+mod pinned;
 mod properties;
 mod random;

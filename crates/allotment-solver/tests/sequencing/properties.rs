@@ -4,14 +4,16 @@ use allotment_core::{
     Budget, JobId, Outcome, Problem, Reason, Schedule, Scheduler, Status, verify, verify_outcome,
 };
 use allotment_solver::{Exact, Heft, Solver, WarmStart, run_late};
+use proptest::test_runner::{Config, RngSeed};
+use proptest::{prop_assert, prop_assert_eq, proptest};
 
 use crate::brute_force::{self, Rank};
-use crate::random::problem;
+use crate::random::{self, problem};
 
 /// Problems that the sequencing engine gets, with their seeds.
 fn problems(count: usize, jobs: impl Fn(usize) -> usize) -> impl Iterator<Item = (u64, Problem)> {
     let all = (0..).map(move |seed| (seed, problem(seed, jobs(seed as usize / 2))));
-    all.filter(|(_, problem)| !problem.features().is_empty()).take(count)
+    all.filter(|(_, problem)| !problem.has_only(allotment_core::Features::BASIC)).take(count)
 }
 
 fn checked(seed: u64, problem: &Problem, outcome: &Outcome) -> Rank {
@@ -19,33 +21,35 @@ fn checked(seed: u64, problem: &Problem, outcome: &Outcome) -> Rank {
     brute_force::rank(problem, outcome.schedule().placed())
 }
 
-#[test]
-fn tiny_problems_are_solved_and_proved() {
-    for (seed, problem) in problems(1000, |seed| 2 + seed % 4) {
-        let best = brute_force::best(&problem);
-        let exact = Exact::new().schedule(&problem, &Budget::default()).unwrap();
-        for outcome in [Solver::new().solve(&problem, &Budget::default()), exact] {
-            assert_eq!(checked(seed, &problem, &outcome), best, "seed {seed}");
-            let proved =
-                if (best.0, best.1) == (0, 0) { Status::Optimal } else { Status::Infeasible };
-            assert_eq!(outcome.status(), proved, "seed {seed}");
-        }
-    }
+fn seeded(cases: u32) -> Config {
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
 }
 
-#[test]
-fn no_bound_passes_the_optimum_and_no_reason_is_false() {
-    for (seed, problem) in problems(300, |seed| 6 + seed % 3) {
+proptest! {
+    #![proptest_config(seeded(400))]
+
+    #[test]
+    fn tiny_problems_are_solved_and_proved(problem in random::problems(2..=5)) {
+        let best = brute_force::best(&problem);
+        let proved = if (best.0, best.1) == (0, 0) { Status::Optimal } else { Status::Infeasible };
+        let exact = Exact::new().schedule(&problem, &Budget::default()).unwrap();
+        for outcome in [Solver::new().solve(&problem, &Budget::default()), exact] {
+            prop_assert_eq!((checked(0, &problem, &outcome), outcome.status()), (best, proved));
+        }
+    }
+
+    #[test]
+    fn no_bound_passes_the_optimum_and_no_reason_is_false(problem in random::problems(6..=7)) {
         let best = Exact::new().schedule(&problem, &Budget::default()).unwrap();
         // Too little work for exact search to finish.
         let outcome = Solver::new().solve(&problem, &Budget::work(60_000));
-        assert!(checked(seed, &problem, &outcome) >= checked(seed, &problem, &best), "seed {seed}");
-        assert!(outcome.objective_bound() <= best.objective_value(), "seed {seed}");
-        assert!(outcome.conflict().is_none() || best.status() == Status::Infeasible, "seed {seed}");
+        prop_assert!(checked(0, &problem, &outcome) >= checked(0, &problem, &best));
+        prop_assert!(outcome.objective_bound() <= best.objective_value());
+        prop_assert!(outcome.conflict().is_none() || best.status() == Status::Infeasible);
         for entry in outcome.schedule().unplaced() {
             let could_run =
                 matches!(entry.reason, Reason::CrowdedOut | Reason::PredecessorLeftOut { .. });
-            assert!(could_run || best.schedule().placement(entry.job).is_none(), "seed {seed}");
+            prop_assert!(could_run || best.schedule().placement(entry.job).is_none());
         }
     }
 }

@@ -1,8 +1,14 @@
 //! Random problems with any mix of features.
 
+use std::ops::RangeInclusive;
+
 use allotment_core::{
-    Job, JobId, Machine, MachineId, Objective, Problem, ResourceId, Speed, TagId,
+    Features, Job, JobId, Machine, MachineId, Objective, Problem, ResourceId, Speed, TagId,
 };
+use proptest::array::uniform12;
+use proptest::bool::weighted;
+use proptest::collection::vec;
+use proptest::prelude::{Just, Strategy, any, prop_oneof};
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
@@ -10,6 +16,31 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 pub(crate) fn problem(seed: u64, job_count: usize) -> Problem {
     let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
     let share = [0.15, 0.5][seed as usize % 2];
+    let mut mix: Mix = std::array::from_fn(|at| at < 12 && random.random_bool(share));
+    (mix[12], mix[2]) = (random.random_bool(0.7), mix[2] || random.random_bool(0.2));
+    build(mix, job_count, |bound| random.random_range(0..bound))
+}
+
+/// Problems that the sequencing engine gets. They shrink to fewer jobs, fewer rules and smaller numbers.
+pub(crate) fn problems(jobs: RangeInclusive<usize>) -> impl Strategy<Value = Problem> {
+    let mix = prop_oneof![Just(0.15), Just(0.5)]
+        .prop_flat_map(|share| (uniform12(weighted(share)), weighted(0.7)));
+    let draws = vec(any::<u8>(), 40 + 20 * jobs.end());
+    let problem = |(jobs, (mix, links), draws): (usize, ([bool; 12], bool), Vec<u8>)| {
+        let mut draws = draws.into_iter().map(u64::from);
+        let mix = std::array::from_fn(|at| mix.get(at).copied().unwrap_or(links));
+        build(mix, jobs, |bound| draws.next().unwrap_or(0) % bound)
+    };
+    (jobs, mix, draws)
+        .prop_map(problem)
+        .prop_filter("independent jobs", |it| !it.has_only(Features::BASIC))
+}
+
+/// Which rules a problem has.
+type Mix = [bool; 13];
+
+/// `below` gives a number below its argument.
+fn build(mix: Mix, job_count: usize, mut below: impl FnMut(u64) -> u64) -> Problem {
     let [
         releases,
         transfers,
@@ -23,9 +54,8 @@ pub(crate) fn problem(seed: u64, job_count: usize) -> Problem {
         inputs,
         slots,
         wide,
-    ] = std::array::from_fn(|_| random.random_bool(share));
-    let (links, own) = (random.random_bool(0.7), own || random.random_bool(0.2));
-    let mut below = |bound: u64| random.random_range(0..bound);
+        links,
+    ] = mix;
     let [cores, memory, licence] = [0, 1, 2].map(ResourceId::new);
     // Amounts this wide do not fit in one word with the others.
     let unit = if wide { 1 << 59 } else { 1 };

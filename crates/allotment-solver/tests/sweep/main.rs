@@ -1,6 +1,8 @@
 //! On every shape, the solver is as good as the simple greedy rules, and its first pass is near-linear.
-//! The benchmark `quality sweep` runs the same shapes at larger sizes and against the clock.
+//! The benchmarks `quality sweep` and `quality pipelines` run the same shapes at larger sizes and against the clock.
 
+mod pipeline_tests;
+mod pipelines;
 mod rules;
 mod shapes;
 

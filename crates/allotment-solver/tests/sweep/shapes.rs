@@ -91,12 +91,12 @@ impl Draw {
         Self(Xoshiro256PlusPlus::seed_from_u64(seed))
     }
 
-    fn between(&mut self, least: u64, most: u64) -> u64 {
+    pub(crate) fn between(&mut self, least: u64, most: u64) -> u64 {
         self.0.random_range(least..=most)
     }
 
     /// Pareto with shape 1, from 10 to 10,000.
-    fn heavy_tail(&mut self) -> Ticks {
+    pub(crate) fn heavy_tail(&mut self) -> Ticks {
         10_000_000 / self.between(1000, 1_000_000)
     }
 

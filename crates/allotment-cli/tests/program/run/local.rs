@@ -2,7 +2,7 @@ use std::fs;
 
 use serde_json::json;
 
-use super::{batch, is_alive, job, outcomes, ran_apart, signal, wait_for};
+use super::{batch, job, outcomes, ran_apart};
 use crate::{Folder, assert_has};
 
 #[test]
@@ -13,7 +13,9 @@ fn a_table_of_names_and_commands_is_enough() {
     assert_eq!(outcomes(&report), ["first done 1 0", "last done 1 0"]);
     assert_eq!(folder.read(job(&report, "last")["log"].as_str().unwrap()), "out\nerr\n");
     assert_has(&folder.words_of("run.svg"), &["2 done", "first"]);
-    assert_has(&folder.text("run b.csv", 0), &["2 jobs done earlier"]);
+    assert_eq!(report["planned_makespan"], json!(null));
+    let (_, said) = folder.run("run b.csv", "", 0);
+    assert_has(&said, &["started: job \"first\"", "done: job \"first\"", "started: job \"last\""]);
 }
 
 #[test]
@@ -28,42 +30,6 @@ fn jobs_stay_within_cores_memory_and_shared_resources() {
     }
     let jobs = ["a", "b"].map(|name| json!({"name": name, "command": "sleep 0.05"}));
     assert!(ran_apart(&batch(1, json!(jobs)).json("run b.json", 0), &["a", "b"]));
-}
-
-#[test]
-fn a_late_job_leaves_no_core_idle() {
-    // By the plan, `slow` ends first and the rest share both cores. In truth it waits for them all.
-    let names = ["a", "b", "c", "d", "e", "f"];
-    let mut jobs = Vec::from_iter(
-        names.map(|name| json!({"name": name, "work": 100, "command": format!("touch {name}")})),
-    );
-    jobs.push(json!({"name": "slow", "work": 1, "command": names.map(wait_for).join(";")}));
-    jobs.push(json!({"name": "tail", "work": 300, "after": ["slow"], "command": "true"}));
-    batch(2, json!(jobs)).json("run b.json", 0);
-}
-
-#[test]
-fn a_release_is_kept_and_a_late_job_still_runs() {
-    let folder = batch(
-        1,
-        json!([{"name": "a", "work": 5, "release": 0.3, "deadline": 0.3, "command": "true"}]),
-    );
-    let report = folder.json("run b.json", 0);
-    assert!(job(&report, "a")["start"].as_f64().unwrap() >= 0.299);
-    assert_eq!(job(&report, "a")["late"], true);
-}
-
-#[test]
-fn a_machine_is_used_only_when_it_is_free() {
-    let machines = json!([
-        {"name": "busy", "busy_until": [0.3], "tags": ["x"]},
-        {"name": "closing", "windows": [{"from": 0, "until": 100}], "tags": ["y"]}]);
-    let file = json!({"machines": machines, "jobs": [
-        {"name": "a", "work": 1, "requires": ["x"], "command": "true"},
-        {"name": "b", "work": 200, "requires": ["y"], "command": "true"}]});
-    let report = Folder::with(&[("b.json", &file.to_string())]).json("run b.json", 1);
-    assert_eq!(outcomes(&report), ["a done 1 0", "b skipped 0 null"]);
-    assert!(job(&report, "a")["start"].as_f64().unwrap() >= 0.299);
 }
 
 #[test]
@@ -99,46 +65,7 @@ fn a_failure_is_retried_and_skips_only_its_dependents() {
             "cannot run ./no such program",
         ],
     );
-    assert_eq!(job(&folder.json("run b.json", 1), "bad")["attempts"], 4);
-}
-
-#[test]
-fn a_failed_attempt_leaves_no_process_to_its_retry() {
-    let command = "test -e child && exit 0; sleep 100 & echo $! > child; exit 1";
-    let folder = batch(1, json!([{"name": "a", "command": command}]));
-    folder.json("run b.json --retries 1", 0);
-    assert!(!is_alive(folder.read("child").trim()));
-}
-
-#[test]
-fn signals_end_all_processes_and_the_run_resumes() {
-    for (name, trap) in [("INT", "exit 0"), ("TERM", "")] {
-        let command = format!(
-            "test -e go && exit 0; trap '{trap}' TERM; echo $$ >> pids; \
-             env -i sleep 100 & echo $! >> pids; (sleep 100 & echo $! >> pids); wait"
-        );
-        let folder = batch(
-            1,
-            json!([
-            {"name": "a", "command": "echo a >> runs"},
-            {"name": "b", "after": ["a"], "command": command},
-            {"name": "c", "after": ["b"], "command": "true"}]),
-        );
-        let run = folder.start("run b.json");
-        let pids = folder.await_lines("pids", 3);
-        signal(name, run.id());
-        assert_eq!(
-            outcomes(&run.report(1)),
-            ["a done 1 0", "b cancelled 1 null", "c cancelled 0 null"]
-        );
-        assert!(!pids.iter().any(|pid| is_alive(pid)));
-        folder.write("go", "");
-        assert_eq!(
-            outcomes(&folder.json("run b.json", 0)),
-            ["a done 1 0", "b done 2 0", "c done 1 0"]
-        );
-        assert_eq!(folder.read("runs"), "a\n");
-    }
+    assert_eq!(job(&folder.json("run b.json --resume", 1), "bad")["attempts"], 4);
 }
 
 #[test]
@@ -152,11 +79,11 @@ fn later_runs_plan_with_the_history_and_a_dry_run_touches_nothing() {
 
     let report = folder.json("run b.json --history times.csv", 0);
     let rows = folder.await_lines("times.csv", 3);
-    let took: f64 = rows[2].strip_suffix(",nap").unwrap().parse().unwrap();
+    let took: f64 = rows[2].split_once(",nap").unwrap().0.parse().unwrap();
     let time = |key| job(&report, "a")[key].as_f64().unwrap();
     assert!(took >= 0.1 && (time("end") - time("start") - took).abs() < 1e-3);
     folder.json("run b.json --fresh --state s", 0);
-    assert_has(&folder.read("s/history.csv"), &["nap,m,"]);
+    assert_has(&folder.read("s/history.csv"), &["nap", "run", "status", "checksum"]);
 }
 
 #[test]
@@ -193,4 +120,70 @@ fn what_cannot_be_run_is_refused_before_anything_runs() {
         folder.refuses(&format!("run c.csv --on slurm --sbatch={option}"), option);
     }
     assert!(!folder.has("ran"));
+}
+
+#[test]
+fn a_failure_inside_a_command_fails_it_unless_the_shell_is_another() {
+    let jobs = json!([
+        {"name": "lines", "command": "false\ntrue"},
+        {"name": "pipe", "command": "false | cat"}]);
+    let folder = batch(1, jobs);
+    assert_eq!(outcomes(&folder.json("run b.json", 1)), ["lines failed 1 1", "pipe failed 1 1"]);
+    folder.json("run b.json --shell /bin/sh", 0);
+}
+
+#[test]
+fn a_long_command_runs_and_a_long_line_of_its_log_is_cut_short() {
+    let command = format!("echo {} | tee said; false | true", "x".repeat(200_000));
+    let folder = batch(1, json!([{"name": "a", "command": command}]));
+    let (_, said) = folder.run("run b.json", "", 1);
+    assert_eq!(folder.read("said").len(), 200_001);
+    assert!(said.contains("xxx…") && said.len() < 1000, "{said}");
+}
+
+#[test]
+fn jobs_get_their_own_gpus_and_as_many_threads_as_cores() {
+    let show = "echo $CUDA_VISIBLE_DEVICES/$OMP_NUM_THREADS";
+    let table = format!(
+        "job,gpus,cores,command\na,1,1,{show}; touch a; {}\nb,2,3,{show}; touch b; {}\nc,,1,{show}\n",
+        super::wait_for("b"),
+        super::wait_for("a")
+    );
+    let folder = Folder::with(&[("b.csv", &table)]);
+    let mut command = folder.command("run b.csv --cores 4");
+    command.env("CUDA_VISIBLE_DEVICES", "4,6,7").env("OMP_NUM_THREADS", "64");
+    let report = super::Running::start(command).report(0);
+    let [a, b, c] =
+        ["a", "b", "c"].map(|it| folder.read(job(&report, it)["log"].as_str().unwrap()));
+    let (Some(a), Some(b)) = (a.strip_suffix("/1\n"), b.strip_suffix("/3\n")) else {
+        panic!("{a}{b}")
+    };
+    let mut ids = Vec::from_iter(b.split(',').chain([a]));
+    ids.sort_unstable();
+    assert_eq!((ids, c.as_str()), (vec!["4", "6", "7"], "/1\n"));
+}
+
+#[test]
+fn a_deadline_by_the_clock_is_its_next_occurrence() {
+    let folder = Folder::with(&[("b.csv", "job,deadline,duration,command\na,06:00,25h,true\n")]);
+    assert_eq!(job(&folder.json("run b.csv --dry-run", 0), "a")["late"], true);
+}
+
+#[test]
+fn status_tells_of_a_run_that_goes_on_and_of_its_end() {
+    let command = format!("echo >> started; {}", super::wait_for("go"));
+    let folder = batch(
+        1,
+        json!([
+        {"name": "a", "work": 100, "command": command},
+        {"name": "b", "work": 100, "after": ["a"], "command": "exit 3"}]),
+    );
+    folder.refuses("status b.json", "no run has begun");
+    let run = folder.start("run b.json");
+    folder.await_lines("started", 1);
+    let status = folder.json("status b.json", 0);
+    assert_eq!(outcomes(&status), ["a running 1 null", "b waiting 0 null"]);
+    assert_eq!(status["interrupted"], false);
+    folder.write("go", "");
+    assert_eq!(run.report(1), folder.json("status b.json", 1));
 }

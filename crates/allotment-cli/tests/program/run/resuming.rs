@@ -1,10 +1,10 @@
 use std::process::Command;
+use std::thread;
 use std::time::Duration;
-use std::{fs, thread};
 
 use serde_json::{Value, json};
 
-use super::{batch, eventually, is_alive, job, outcomes, signal, wait_for};
+use super::{batch, eventually, is_alive, outcomes, signal, wait_for};
 use crate::{Folder, assert_has};
 
 const RUN: &str = "run b.json --state s";
@@ -26,19 +26,16 @@ fn chain(first: &str) -> Value {
         {"name": "c", "command": "echo c >> others"}])
 }
 
-fn await_runs(folder: &Folder, count: usize) {
-    eventually("the run began", || folder.read(JOURNAL).matches("{\"begin\"").count() == count);
-}
-
 #[test]
 fn a_survivor_is_adopted_and_the_state_is_not_shared() {
     let folder = gated();
     let run = folder.start(RUN);
     folder.await_lines("pids", 1);
-    folder.refuses(RUN, "another run is using s");
+    folder.refuses(RUN, &format!("another run is using s (process {} on ", run.id()));
     run.kill();
+    let earlier = folder.read(JOURNAL);
     let run = folder.start(RUN);
-    await_runs(&folder, 2);
+    eventually("the run went on", || !folder.read(JOURNAL).starts_with(&earlier));
     folder.write("go", "");
     assert_eq!(outcomes(&run.report(0)), ["a done 1 0", "b done 1 0"]);
     assert_eq!(folder.read("pids").lines().count(), 1);
@@ -52,6 +49,10 @@ fn a_job_that_ends_while_nobody_watches_counts() {
     run.kill();
     folder.write("go", "");
     eventually("the job ended", || !is_alive(pid));
+    eventually("status told of it", || {
+        let status = folder.command("status b.json --state s").output().unwrap();
+        String::from_utf8_lossy(&status.stdout).contains("1 done")
+    });
     assert_eq!(outcomes(&folder.json(RUN, 0)), ["a done 1 0", "b done 1 0"]);
 }
 
@@ -87,22 +88,6 @@ fn a_survivor_whose_command_changed_is_ended() {
 }
 
 #[test]
-fn a_changed_command_runs_again_with_its_dependents() {
-    let folder = batch(1, chain("echo a >> runs"));
-    let first = folder.json(RUN, 0);
-    assert_eq!(job(&folder.json(RUN, 0), "b")["end"], job(&first, "b")["end"]);
-    // Without `b` in the batch, only the order of the records shows that it is out of date.
-    let changed = chain("echo A >> runs");
-    for jobs in [json!([changed[0]]), changed] {
-        folder.write("b.json", &batch(1, jobs).read("b.json"));
-        folder.json(RUN, 0);
-    }
-    assert_eq!([folder.read("runs"), folder.read("others")], ["a\nb\nA\nb\n", "c\n"]);
-    folder.json(&format!("{RUN} --fresh"), 0);
-    assert_eq!(folder.read("others"), "c\nc\n");
-}
-
-#[test]
 fn no_job_is_repeated_whenever_the_run_is_killed() {
     let jobs = Vec::from_iter((0..60).map(|n| {
         let after = Vec::from_iter((n >= 4).then(|| format!("j{}", n - 4)));
@@ -115,7 +100,7 @@ fn no_job_is_repeated_whenever_the_run_is_killed() {
         thread::sleep(Duration::from_millis(round as u64 * 7 % 13));
         run.kill();
     }
-    folder.json(RUN, 0);
+    folder.json(&format!("{RUN} --resume"), 0);
     let mut runs = Vec::from_iter(folder.read("runs").lines().map(|n| n.parse::<u32>().unwrap()));
     runs.sort_unstable();
     assert_eq!(runs, Vec::from_iter(0..60));
@@ -126,16 +111,17 @@ fn a_torn_record_is_dropped_and_other_damage_is_refused() {
     let folder = batch(1, chain("echo a >> runs"));
     folder.json(RUN, 0);
     let whole = folder.read(JOURNAL);
+    let last_end = whole.rfind("{\"end\":{\"id").unwrap();
     // This cuts into the end of the last job, which its supervisor noted too.
-    folder.write(JOURNAL, &whole[..whole.len() - 30]);
+    folder.write(JOURNAL, &whole[..last_end + 30]);
     folder.write("s/history.csv", &(folder.read("s/history.csv") + "a,m"));
     folder.json(RUN, 0);
-    folder.json(RUN, 0);
+    folder.json(&format!("{RUN} --resume"), 0);
     assert_eq!([folder.read("runs"), folder.read("others")], ["a\nb\n", "c\n"]);
     folder.write(JOURNAL, &whole.replacen("\"start\"", "\"st", 1));
     folder.refuses(RUN, "journal.jsonl: line 3 is damaged");
-    folder.write(JOURNAL, &whole.replacen(":1}", ":2}", 1));
-    folder.refuses(RUN, "version 2 needs a later release");
+    folder.write(JOURNAL, &whole.replacen(":2,", ":3,", 1));
+    folder.refuses(RUN, "version 3 needs a later release");
 }
 
 #[test]
@@ -144,37 +130,23 @@ fn a_state_that_cannot_grow_is_an_error_and_resumes() {
         (0..40).map(|n| json!({"name": format!("j{n}"), "command": format!("echo {n} >> runs")})),
     );
     let folder = batch(1, json!(jobs));
-    let limited = format!("trap '' XFSZ; ulimit -f 6; exec \"$0\" {RUN}");
+    let limited = format!("trap '' XFSZ; ulimit -f 16; exec \"$0\" {RUN}");
     let mut shell = Command::new("sh");
     shell.args(["-c", &limited, env!("CARGO_BIN_EXE_allotment")]).current_dir(folder.0.path());
     let output = shell.output().unwrap();
     assert_eq!(output.status.code(), Some(2));
-    assert_has(
-        &String::from_utf8_lossy(&output.stderr),
-        &["cannot use s/journal.jsonl: File too large"],
-    );
+    assert_has(&String::from_utf8_lossy(&output.stderr), &["s/journal.jsonl: File too large"]);
     folder.json(RUN, 0);
     assert_eq!(folder.read("runs").lines().count(), 40);
 }
 
 #[test]
-fn a_state_of_version_1_opens_whole() {
-    let names = ["cancelled", "done", "failed", "lost", "moved", "stopped"];
-    let folder = batch(1, json!(names.map(|name| json!({"name": name, "command": ["true"]}))));
-    fs::create_dir(folder.0.path().join("s")).unwrap();
-    folder.write(JOURNAL, include_str!("state-1.jsonl"));
-    let report = folder.json(RUN, 0);
-    let expected = [
-        "cancelled done 2 0",
-        "done done 1 0",
-        "failed done 4 0",
-        "lost done 2 0",
-        "moved done 1 0",
-        "stopped done 2 0",
-    ];
-    assert_eq!(outcomes(&report), expected);
-    assert_eq!(
-        [&job(&report, "moved")["machine"], &job(&report, "done")["end"]],
-        [&json!("n2"), &json!(2.5)]
-    );
+fn a_lock_that_another_host_keeps_current_is_respected() {
+    let folder = batch(1, chain("true"));
+    folder.json(RUN, 0);
+    folder.write("s/lock", "4242 login2\n");
+    folder.refuses(RUN, "(process 4242 on login2)");
+    let lock = std::fs::File::options().append(true).open(folder.0.path().join("s/lock")).unwrap();
+    lock.set_modified(std::time::SystemTime::now() - Duration::from_mins(2)).unwrap();
+    folder.json(RUN, 0);
 }

@@ -33,7 +33,8 @@ fn proves(problem: &Problem, certificate: &Certificate) -> Option<bool> {
         }
         _ => {}
     }
-    // The rest count slots. They ignore releases, dependencies and needs, which can only add time.
+    // The rest count slots. They ignore every other rule, which can only add time, and take each
+    // job's shortest mode.
     if problem.constraints.has_machine_without_slot_limit || !divides_all_times(problem, grain) {
         return None;
     }
@@ -85,7 +86,9 @@ fn divides_all_times(problem: &Problem, grain: Ticks) -> bool {
     problem.machines().iter().flat_map(free_spans).all(|(from, _)| divides(from))
         && problem.job_ids().all(|job| match (problem.fixed_duration(job), problem.work(job)) {
             (Some(duration), _) => divides(duration),
-            (_, Some(work)) => speeds.iter().all(|speed| divides(speed.time_for(work))),
+            (_, Some(work)) if problem.runs_anywhere(job) => {
+                speeds.iter().all(|speed| divides(speed.time_for(work)))
+            }
             _ => problem.durations(job).all(|(_, duration)| divides(duration)),
         })
 }
@@ -94,7 +97,7 @@ fn divides_all_times(problem: &Problem, grain: Ticks) -> bool {
 fn free_spans(machine: &Machine) -> impl Iterator<Item = (Ticks, Ticks)> {
     let spans = machine.windows().iter().flat_map(move |window| {
         let until = window.until.unwrap_or(Ticks::MAX);
-        (0..machine.slots()).map(move |slot| (window.from.max(machine.busy_until(slot)), until))
+        (0..machine.rows()).map(move |slot| (window.from.max(machine.busy_until(slot)), until))
     });
     spans.filter(|(from, until)| from <= until)
 }
@@ -197,7 +200,7 @@ impl<'a> Multipliers<'a> {
     /// The least that the job pays; `u128::MAX` if it fits nowhere.
     fn cheapest(&self, job: JobId) -> u128 {
         let problem = self.within.problem;
-        if !problem.is_one_number(job) {
+        if !problem.runs_anywhere(job) {
             return self.cheapest_among(job, problem.durations(job));
         }
         let option = |&machine| Some((machine, problem.duration(job, machine)?));

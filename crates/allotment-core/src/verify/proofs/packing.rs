@@ -41,7 +41,7 @@ pub(super) fn values_prove(
     let last_due = jobs.last().map_or(0, |&job| within.due(job));
 
     // Jobs of one size tell machines apart by their speed alone.
-    let by_speed = jobs.iter().all(|&job| problem.is_one_number(job));
+    let by_speed = jobs.iter().all(|&job| problem.runs_anywhere(job));
     let mut bins = BTreeMap::<_, (MachineId, u128)>::new();
     for (id, spans) in problem.machine_ids().zip(&within.spans) {
         let speed = problem.machines()[id.index()].speed().as_ratio();
@@ -86,7 +86,7 @@ pub(super) fn work_prices_prove(
     // Where speed makes no difference, a job's shortest duration serves as its work.
     let speeds = || problem.machines().iter().map(Machine::speed);
     let in_ticks = speeds().all(|speed| Some(speed) == speeds().next())
-        || problem.job_ids().all(|job| problem.given_work(job).is_none());
+        || problem.job_ids().all(|job| problem.work(job).is_none());
     let ratio = |speed: Speed| {
         let (work, ticks) = if in_ticks { (1, 1) } else { speed.as_ratio() };
         (u128::from(work), u128::from(ticks))
@@ -104,9 +104,9 @@ pub(super) fn work_prices_prove(
     exceeds(problem, claim, (supply, rate), |job| {
         let mut durations = problem.durations(job).map(|option| option.1);
         let size = match in_ticks {
-            true if problem.is_one_number(job) => durations.next(),
+            true if problem.runs_anywhere(job) => durations.next(),
             true => durations.min(),
-            false => problem.given_work(job),
+            false => problem.work(job),
         };
         let due = within.due(job).min(last_close);
         let costs = prices.iter().map(|&(time, price)| {

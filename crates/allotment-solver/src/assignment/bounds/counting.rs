@@ -71,10 +71,9 @@ impl<'a> Bounds<'a> {
         let (mut total, mut tied, mut last) = (0_u128, vec![0_u128; classes], None);
         let grace = meter.spent() + GRACE_WORK;
         // With speeds alone, the job with the most work says as much as all of them.
-        let most_work = self.jobs.iter().map(|&job| instance.problem.work(job)).max().flatten();
+        let most_work = self.jobs.iter().map(|&job| instance.common_work(job)).max().flatten();
         for &job in &self.jobs {
-            if classes > 1 && instance.problem.work(job).is_some_and(|work| Some(work) < most_work)
-            {
+            if classes > 1 && instance.common_work(job).is_some_and(|work| Some(work) < most_work) {
                 continue;
             } else if meter.stop_reason().is_some() && meter.spent() > grace {
                 // Out of time, it looks only at jobs that may be the longest.
@@ -120,8 +119,12 @@ impl<'a> Bounds<'a> {
     /// Jobs that are given as work need that much from the machines, at their speeds.
     fn bound_by_work(&mut self, upper_bound: Ticks) {
         let (instance, problem) = (self.instance, self.instance.problem);
-        let work: u128 =
-            self.jobs.iter().filter_map(|&job| problem.work(job)).map(u128::from).sum();
+        let work: u128 = self
+            .jobs
+            .iter()
+            .filter_map(|&job| self.instance.common_work(job))
+            .map(u128::from)
+            .sum();
         if work == 0 {
             return;
         }
@@ -158,7 +161,7 @@ impl<'a> Bounds<'a> {
                 if meter.stop_reason().is_some() && meter.spent() > grace {
                     return;
                 }
-                let work = instance.problem.work(job).filter(|_| by_work);
+                let work = instance.common_work(job).filter(|_| by_work);
                 needed += work
                     .or_else(|| Some(job_bound(instance, job, meter)?.ticks))
                     .map_or(0, u128::from);

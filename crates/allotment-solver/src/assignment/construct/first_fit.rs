@@ -71,7 +71,7 @@ impl Pass<'_> {
             (0..lanes.len() as u32).map(|lane| (lane, speed(lane), patience)).collect();
         open.sort_by_cached_key(|&(_, speed, _)| speed.time_for(1 << 32));
         for (_, job) in jobs {
-            let (work, due, mut at) = (problem.work(job)?, instance.due(job), open.len());
+            let (work, due, mut at) = (instance.common_work(job)?, instance.due(job), open.len());
             while let Some(next) = at.checked_sub(1) {
                 at = next;
                 let (lane, speed, refusals_left) = &mut open[at];

@@ -151,17 +151,15 @@ impl Pass<'_> {
 /// Weight per duration, as a number that sorts as it does.
 pub(super) fn density(instance: &Instance, job: JobId, shortest: Ticks) -> u64 {
     // Work is finer than a duration, which is rounded up. Jobs of both kinds need one measure.
-    let size = instance
-        .problem
-        .given_work(job)
-        .map_or(shortest as f64, |work| work as f64 / instance.top_speed);
+    let size =
+        instance.problem.work(job).map_or(shortest as f64, |work| work as f64 / instance.top_speed);
     ((instance.problem.weight(job) as f64).max(1e-20) / size).to_bits()
 }
 
 /// Ranks places by the job's end and, on unrelated machines, by its duration too.
 fn favouring_speed(instance: &Instance) -> impl Fn(Ticks, Ticks) -> Ticks + use<> {
     let problem = instance.problem;
-    let is_unrelated = problem.job_ids().any(|job| problem.given_work(job).is_none());
+    let is_unrelated = problem.job_ids().any(|job| problem.work(job).is_none());
     let emphasis = if is_unrelated { DURATION_EMPHASIS } else { 0 };
     move |end: Ticks, ticks: Ticks| end.wrapping_add(ticks.wrapping_mul(emphasis)).min(NEVER - 1)
 }

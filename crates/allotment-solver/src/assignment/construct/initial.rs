@@ -128,8 +128,7 @@ fn looks_overloaded(instance: &Instance) -> bool {
     let every = problem.job_count().div_ceil(LOAD_SAMPLE).max(1);
     let jobs = problem.job_ids().step_by(every).filter_map(|job| {
         let shortest = Some(instance.shortest(job).0).filter(|&ticks| ticks < Ticks::MAX)?;
-        let ticks =
-            problem.given_work(job).map_or(shortest as f64, |work| work as f64 / mean_speed);
+        let ticks = problem.work(job).map_or(shortest as f64, |work| work as f64 / mean_speed);
         Some((instance.latest_end(job, Ticks::MAX), ticks * every as f64))
     });
     let mut jobs: Vec<(Ticks, f64)> = jobs.collect();

@@ -48,7 +48,7 @@ impl<'a> Instance<'a> {
             if grain == 1 {
                 break;
             }
-            match problem.given_duration(job) {
+            match problem.fixed_duration(job) {
                 Some(duration) => grain = gcd(grain, duration),
                 None => cells += instance.for_each_class(job, |_, ticks| grain = gcd(grain, ticks)),
             }
@@ -69,6 +69,12 @@ impl<'a> Instance<'a> {
     #[inline]
     pub(crate) fn class_of(&self, lane: u32) -> usize {
         self.classes.of_machine[self.lanes[lane as usize].machine.index()] as usize
+    }
+
+    /// The job's work, if that gives its duration on every machine.
+    #[inline]
+    pub(crate) fn common_work(&self, job: JobId) -> Option<u64> {
+        self.problem.work(job).filter(|_| self.problem.runs_anywhere(job))
     }
 
     /// The job's deadline; `Ticks::MAX` if it has none.
@@ -100,7 +106,9 @@ impl<'a> Instance<'a> {
     pub(crate) fn has_speeds_alone(&self) -> bool {
         let (problem, machines) = (self.problem, self.problem.machines());
         machines.iter().any(|machine| machine.speed() != machines[0].speed())
-            && problem.job_ids().all(|job| problem.work(job).is_some())
+            && problem
+                .job_ids()
+                .all(|job| problem.work(job).is_some() && problem.runs_anywhere(job))
     }
 
     /// When the last lane closes; `Ticks::MAX` if one never does.

@@ -112,13 +112,13 @@ impl MachineClasses {
 /// Whether the job's durations differ by more than speed, or it may not run on some machine.
 #[inline]
 pub(crate) fn has_row(problem: &Problem, job: JobId) -> bool {
-    problem.work(job).is_none() && problem.fixed_duration(job).is_none()
+    !problem.runs_anywhere(job)
 }
 
 /// Whether the job is one duration or one amount of work, even if tags keep it off some machines.
 #[inline]
 pub(crate) fn is_one_number(problem: &Problem, job: JobId) -> bool {
-    problem.given_work(job).is_some() || problem.given_duration(job).is_some()
+    problem.work(job).is_some() || problem.fixed_duration(job).is_some()
 }
 
 /// Machines that no job so far has told apart.
@@ -129,7 +129,7 @@ struct Groups {
 
 impl Groups {
     fn by_speed(problem: &Problem) -> Self {
-        let speed_matters = problem.job_ids().any(|job| problem.given_work(job).is_some());
+        let speed_matters = problem.job_ids().any(|job| problem.work(job).is_some());
         let (mut known, mut sizes) = (BTreeMap::new(), Vec::new());
         let of_machine = problem.machines().iter().map(|machine| {
             let speed = speed_matters.then(|| machine.speed().as_ratio());

@@ -27,7 +27,9 @@ impl<'a> Uniform<'a> {
         let (problem, lanes) = (instance.problem, instance.lanes);
         let machine = lanes.first()?.machine;
         let identical = instance.class_count() == 1;
-        let size = |job| if identical { problem.duration(job, machine) } else { problem.work(job) };
+        let size = |job| {
+            if identical { problem.duration(job, machine) } else { instance.common_work(job) }
+        };
         let mut jobs = Vec::with_capacity(problem.job_count());
         for job in problem.job_ids() {
             jobs.push((size(job)?, job));

@@ -2,7 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use allotment_core::{JobId, Machine, MachineId, Meter, ResourceId, ResourcePrice, Ticks};
+use allotment_core::{
+    JobId, JobMode, Machine, MachineId, Meter, Problem, ResourceId, ResourcePrice, RunTime, Ticks,
+};
 
 use crate::sequencing::model::Instance;
 use crate::sequencing::tuning::{bounds::CLASSES_COMPARED, work};
@@ -51,6 +53,15 @@ impl Energies {
         Self { prices: Vec::new(), paid: vec![0; instance.jobs.len()], rate: 1 }
     }
 
+    /// For the problem in which a tick is this many of ours.
+    pub(crate) fn in_units_of(&self, ticks: Ticks) -> Self {
+        Self {
+            prices: Vec::new(),
+            paid: self.paid.clone(),
+            rate: self.rate.saturating_mul(ticks.into()),
+        }
+    }
+
     /// How long the job would take if it could use all the capacity.
     pub(crate) fn time(&self, job: usize) -> f64 {
         self.paid[job] as f64 / self.rate as f64
@@ -61,9 +72,16 @@ impl Energies {
     }
 }
 
+fn has_row_in_a_mode(problem: &Problem, job: usize) -> bool {
+    let is_row = |mode: JobMode| !matches!(mode.run_time(), RunTime::Fixed(_) | RunTime::Work(_));
+    problem.has_modes(JobId::new(job)) && problem.modes(JobId::new(job)).any(is_row)
+}
+
 /// Machines that no job can tell apart.
 fn machine_classes(instance: &Instance) -> Vec<Vec<usize>> {
-    let has_rows = instance.live_jobs().any(|job| instance.jobs[job].modes.is_row());
+    let has_rows = instance
+        .live_jobs()
+        .any(|job| instance.jobs[job].modes.is_row() || has_row_in_a_mode(instance.problem, job));
     let (machines, mut classes) = (instance.problem.machines(), Vec::<Vec<usize>>::new());
     for (at, machine) in machines.iter().enumerate() {
         match classes
@@ -86,7 +104,7 @@ impl<'a> Capacities<'a> {
         needed.extend(
             instance
                 .live_jobs()
-                .flat_map(|job| problem.needs(JobId::new(job)))
+                .flat_map(|job| problem.modes(JobId::new(job)).flat_map(JobMode::needs))
                 .map(|need| Some(need.0)),
         );
         let (mut all, mut positions) = (Vec::new(), BTreeMap::new());
@@ -140,28 +158,32 @@ impl<'a> Capacities<'a> {
     ) {
         let (instance, mut needs, mut uses) = (self.instance, Vec::new(), Vec::new());
         for job in instance.live_jobs() {
-            let own = instance
-                .problem
-                .needs(JobId::new(job))
-                .iter()
-                .map(|&(resource, amount)| (Some(resource), amount));
-            needs.clear();
-            needs.extend(
-                own.chain([(None, 1)])
-                    .map(|(resource, amount)| (&self.positions[&resource], amount)),
-            );
             let distinct = self.distinct_modes.get(&instance.jobs[job].modes.list_id());
             let count = distinct.map_or(instance.modes(job).len(), Vec::len);
-            for (machine, duration) in
-                (0..count).map(|at| instance.mode(job, distinct.map_or(at, |places| places[at])))
-            {
-                uses.clear();
-                uses.extend(
-                    needs
-                        .iter()
-                        .filter_map(|(positions, amount)| Some((positions[machine]?, *amount))),
+            let has_modes = instance.problem.has_modes(JobId::new(job));
+            for mode in instance.problem.modes(JobId::new(job)) {
+                let own = mode.needs().iter().map(|&(resource, amount)| (Some(resource), amount));
+                needs.clear();
+                needs.extend(
+                    own.chain([(None, 1)])
+                        .map(|(resource, amount)| (&self.positions[&resource], amount)),
                 );
-                visit(job, duration, &uses);
+                for (machine, least) in (0..count)
+                    .map(|at| instance.mode(job, distinct.map_or(at, |places| places[at])))
+                {
+                    let id = MachineId::new(machine);
+                    let duration = match has_modes {
+                        true => mode.duration(id).filter(|_| mode.meets_needs(id)),
+                        false => Some(least),
+                    };
+                    uses.clear();
+                    uses.extend(
+                        needs
+                            .iter()
+                            .filter_map(|(positions, amount)| Some((positions[machine]?, *amount))),
+                    );
+                    duration.into_iter().for_each(|duration| visit(job, duration, &uses));
+                }
             }
             meter.spend(2 * work::JOB + 2 * work::MODE * count as u64);
         }
@@ -209,7 +231,7 @@ impl<'a> Capacities<'a> {
                 (None, _) => capacity.total().saturating_mul(until.saturating_sub(from).into()),
                 (Some(machine), Some(_)) => capacity.total().saturating_mul(open(machine, from)),
                 (Some(machine), None) => {
-                    let slots = (0..machine.slots())
+                    let slots = (0..machine.slot_limit().unwrap_or(0))
                         .map(|slot| open(machine, from.max(machine.busy_until(slot))));
                     slots.sum::<u128>() * capacity.machines.len() as u128
                 }

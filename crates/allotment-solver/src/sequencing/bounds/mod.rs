@@ -3,19 +3,36 @@
 mod capacities;
 mod energy;
 mod fluid;
+mod loads;
 mod periods;
 mod prices;
 
 use std::mem::discriminant;
 
 use allotment_core::{
-    Certificate, Claim, Conflict, Evidence, JobId, Meter, Objective, Outcome, Ticks,
+    Certificate, Claim, Conflict, Evidence, Feature, Features, JobId, Meter, Outcome, Ticks,
 };
 
 use self::capacities::Capacities;
 pub(super) use self::capacities::Energies;
+pub(super) use self::loads::Loads;
 use super::incumbent::Incumbent;
 use super::model::{Instance, NEVER};
+
+/// The rules under which every bound here is known to hold. Set-ups, budgets and the choice of a
+/// mode only make a schedule longer than the bounds assume.
+const TAKES: Features = Features::BASIC.with(&[
+    Feature::Releases,
+    Feature::Dependencies,
+    Feature::Resources,
+    Feature::Response,
+    Feature::Tardiness,
+    Feature::Lags,
+    Feature::FixedStarts,
+    Feature::Setups,
+    Feature::Modes,
+    Feature::Budgets,
+]);
 
 /// Energies for a first plan, which cannot wait for the bounds.
 pub(super) fn rough_energies(instance: &Instance, meter: &mut Meter) -> Energies {
@@ -38,6 +55,9 @@ pub(super) struct Bounds {
 impl Bounds {
     /// The bounds that follow from each job's earliest end.
     pub(super) fn by_critical_paths(instance: &Instance) -> Self {
+        if !instance.problem.has_only(TAKES) {
+            return Self::default();
+        }
         let live = || instance.live_jobs().map(|job| &instance.jobs[job]);
         let makespan = live().map(|job| job.earliest_end).max().unwrap_or(0);
         let sum = live()
@@ -47,7 +67,7 @@ impl Bounds {
             .sum();
         let mut bounds = Self { makespan, sum, ..Self::default() };
         bounds.certify(Claim::MakespanAtLeast(makespan), Evidence::CriticalPath);
-        if instance.objective != Objective::Makespan {
+        if instance.objective.is_sum() {
             bounds.certify(Claim::ObjectiveAtLeast(sum), Evidence::CriticalPath);
         }
         let is_hopeless = |job: &JobId| {
@@ -80,7 +100,10 @@ impl Bounds {
         limits: (f64, f64),
     ) -> Energies {
         let (instance, known_makespan) = (incumbent.instance, incumbent.best.makespan());
-        let is_choice_of_speed = instance.objective == Objective::Makespan
+        if !instance.problem.has_only(TAKES) {
+            return Energies::none(instance);
+        }
+        let is_choice_of_speed = !instance.objective.is_sum()
             && instance.live_jobs().any(|job| instance.modes(job).len() > 1);
         let capacities = Capacities::new(instance);
         let mut heaviest = Energies::none(instance);
@@ -120,23 +143,27 @@ impl Bounds {
         meter: &mut Meter,
         until: f64,
     ) {
-        self.sum = self.sum.max(fluid::bound(instance, energies, meter, until));
+        if instance.problem.has_only(TAKES) {
+            self.sum = self.sum.max(fluid::bound(instance, energies, meter, until));
+        }
     }
 
     /// Adds the bound on a sum that prices each period of time.
     pub(super) fn price_periods(&mut self, incumbent: &Incumbent, meter: &mut Meter, until: f64) {
         let (instance, best) = (incumbent.instance, &incumbent.best);
         let known = best.score.cost as f64 / instance.cost_scale as f64;
-        self.sum = self.sum.max(periods::bound(instance, known, best.makespan(), meter, until));
+        if instance.problem.has_only(TAKES) {
+            self.sum = self.sum.max(periods::bound(instance, known, best.makespan(), meter, until));
+        }
     }
 
     /// Tells the incumbent when it can stop.
     pub(super) fn inform(&self, incumbent: &mut Incumbent) {
         let instance = incumbent.instance;
-        let value =
-            if instance.objective == Objective::Makespan { self.makespan.into() } else { self.sum };
+        let value = if instance.objective.is_sum() { self.sum } else { self.makespan.into() };
         incumbent.bound.cost = value.saturating_mul(instance.cost_scale.into());
         incumbent.makespan_bound = self.makespan;
+        incumbent.is_overloaded |= self.is_infeasible();
     }
 
     pub(super) fn is_infeasible(&self) -> bool {
@@ -145,9 +172,9 @@ impl Bounds {
 
     /// Records what exhaustive search proved: the least value of the objective.
     pub(super) fn settle_cost(&mut self, instance: &Instance, cost: u128) {
-        match instance.objective {
-            Objective::Makespan => self.makespan = self.makespan.max(cost as Ticks),
-            _ => self.sum = cost,
+        match instance.objective.is_sum() {
+            false => self.makespan = self.makespan.max(cost as Ticks),
+            true => self.sum = cost,
         }
     }
 
@@ -175,7 +202,7 @@ impl Bounds {
         let mut outcome = certificates.fold(outcome, Outcome::with_certificate);
         if is_complete {
             outcome = outcome.with_lower_bound(self.makespan);
-            if outcome.objective() != Objective::Makespan {
+            if outcome.objective().is_sum() {
                 outcome = outcome.with_objective_bound(self.sum);
             }
         }

@@ -9,6 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use allotment_core::{Meter, ResourceId};
 
 use super::capacities::{Capacities, Capacity, Energies};
+use super::loads::{Load, Loads};
 use crate::sequencing::model::NEVER;
 use crate::sequencing::tuning::bounds::*;
 use crate::sequencing::tuning::work;
@@ -17,9 +18,10 @@ use crate::sequencing::tuning::work;
 const PRICE_SCALE: f64 = (1 << 24) as f64;
 
 impl Capacities<'_> {
-    /// Calls `visit` for prices on each resource, for the Lagrangian prices, for prices on the
-    /// fastest machines, and for prices on each set of machines to which jobs are confined.
-    /// `limits` are the shares of the budget at which it stops the first kind, and the others.
+    /// Calls `visit` for prices on the busiest resource, whatever the budget. Then for prices on each
+    /// resource, for the Lagrangian prices, for prices on the fastest machines, and for prices on each
+    /// set of machines to which jobs are confined. `limits` are the shares of the budget at which it
+    /// stops the first of those kinds, and the others.
     pub(super) fn for_each_pricing(
         &self,
         meter: &mut Meter,
@@ -32,12 +34,23 @@ impl Capacities<'_> {
                 .into_iter()
                 .for_each(|energies| visit(energies, meter));
         };
-        for resource in self.resources() {
+        let busiest = Loads::new(instance, meter).busiest();
+        if let Some(Load { resource, confined, .. }) = busiest {
+            let has =
+                |machine| confined.is_none_or(|job| instance.duration_on(job, machine).is_some());
+            try_prices(self.by_speed(resource, has), meter);
+        }
+        let is_new = |&resource: &_| {
+            busiest.is_none_or(|load| load.confined.is_some() || load.resource != resource)
+        };
+        for resource in self.resources().filter(is_new) {
             if meter.share_used() < limits.0 {
                 try_prices(self.by_speed(resource, |_| true), meter);
             }
         }
-        if instance.live_jobs().any(|job| instance.modes(job).len() > 1) {
+        if meter.share_used() < until
+            && instance.live_jobs().any(|job| instance.modes(job).len() > 1)
+        {
             try_prices(self.lagrangian_prices(meter, meter.share_used().midpoint(until)), meter);
         }
         for machines in self.machine_sets(meter, until) {

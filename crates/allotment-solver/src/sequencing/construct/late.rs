@@ -12,8 +12,10 @@ pub(crate) fn run_late(problem: &Problem, schedule: &Schedule) -> Schedule {
     }
     let instance = Instance::new(problem, false);
     let (mut serial, mut runs) = (Serial::new(&instance), vec![Run::OUT; problem.job_count()]);
-    for entry in schedule.placed() {
-        let run = Run::new(entry.machine.index(), entry.start, entry.end - entry.start);
+    let mut entries = schedule.placed().to_vec();
+    entries.sort_by_key(|entry| (entry.start, entry.end));
+    for entry in &entries {
+        let run = Run::of(entry);
         serial.timetable.book(entry.job.index(), run);
         runs[entry.job.index()] = run;
     }

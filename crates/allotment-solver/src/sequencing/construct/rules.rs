@@ -4,27 +4,51 @@ use allotment_core::{Meter, Objective};
 
 use super::{Choice, Serial};
 use crate::common::Random;
-use crate::sequencing::bounds::Energies;
+use crate::sequencing::bounds::{Energies, Loads};
 use crate::sequencing::model::{Instance, NEVER, Score, Solution, by_priority, float_key};
+use crate::sequencing::tuning::construct::{MOST_MACHINES_TRIED, SAMPLED_MACHINES, SCARCE_LOAD};
 use crate::sequencing::tuning::work;
 
 /// By job, the longest path from its start to the end, in mean durations and transfers.
-fn upward_ranks(instance: &Instance) -> Vec<f64> {
+/// No job's rank is below `least`.
+fn upward_ranks(instance: &Instance, least: impl Fn(usize) -> f64) -> Vec<f64> {
     let mut ranks = vec![0.0; instance.jobs.len()];
     for job in instance.live_jobs().rev() {
         let links = instance.jobs[job].successors.iter();
         let after =
             links.map(|link| link.transfer as f64 + ranks[link.job.index()]).fold(0.0, f64::max);
-        let total: u128 = instance.modes(job).map(|mode| u128::from(mode.1)).sum();
-        ranks[job] = total as f64 / instance.modes(job).len() as f64 + after;
+        // Among very many machines, a sample gives the mean.
+        let count = instance.modes(job).len();
+        let sample = (0..count).step_by(if count > MOST_MACHINES_TRIED {
+            (count / SAMPLED_MACHINES) | 1
+        } else {
+            1
+        });
+        let total: u128 = sample.clone().map(|at| u128::from(instance.mode(job, at).1)).sum();
+        ranks[job] = least(job).max(total as f64 / sample.len() as f64 + after);
     }
     ranks
 }
 
 /// The list of HEFT (Topcuoglu, Hariri and Wu 2002): by falling upward rank.
 pub(crate) fn heft(instance: &Instance) -> Vec<u32> {
-    let ranks = upward_ranks(instance);
+    let ranks = upward_ranks(instance, |_| 0.0);
     by_priority(instance, |job| float_key(-ranks[job]))
+}
+
+/// As [`heft`], where the jobs that queue for a scarce resource count as one long path. `None` if no
+/// job does, or all do.
+pub(crate) fn scarce_first(instance: &Instance, loads: &Loads) -> Option<Vec<u32>> {
+    let (mut queues, least) = (vec![0.0; instance.jobs.len()], SCARCE_LOAD * loads.longest());
+    instance.live_jobs().for_each(|job| queues[job] = loads.longest_for(instance, job));
+    let scarce = instance.live_jobs().filter(|&job| queues[job] > least).count();
+    (0 < scarce && scarce < instance.order.len()).then(|| {
+        let plain = upward_ranks(instance, |_| 0.0);
+        let ranks = upward_ranks(instance, |job| {
+            if queues[job] > least { queues[job] + plain[job] } else { 0.0 }
+        });
+        by_priority(instance, |job| float_key(-ranks[job]))
+    })
 }
 
 /// One member of a family of rules. A job's key is a weighted sum of four times.
@@ -42,6 +66,11 @@ pub(crate) struct Rule {
     duration: f64,
     /// How much less that counts for a wide job of little weight, which leaves fast machines to others.
     width: f64,
+}
+
+impl Rule {
+    const PLAIN: Self =
+        Self { density: 0.0, exponent: 1.0, urgency: 0.0, path: 0.0, duration: 1.0, width: 0.0 };
 }
 
 /// What the rules know about each job.
@@ -88,8 +117,7 @@ impl<'a> Rules<'a> {
             }
             latest_start[job] = latest_end - instance.shortest(job) as f64;
             log_size[job] = libm::log(energy[job] / weight[job]);
-            let waiting =
-                if instance.objective == Objective::Makespan { 1.0 } else { waiting[job] };
+            let waiting = if instance.objective.is_sum() { waiting[job] } else { 1.0 };
             width[job] = energies.time(job) / instance.shortest(job).max(1) as f64 / waiting;
         }
         let mean = |values: &[f64]| instance.live_jobs().map(|job| values[job]).sum::<f64>() / live;
@@ -101,22 +129,18 @@ impl<'a> Rules<'a> {
             log_size,
             width,
             latest_start,
-            upward_rank: upward_ranks(instance),
+            upward_rank: upward_ranks(instance, |_| 0.0),
             horizon,
         }
     }
 
+    pub(crate) fn earliest_deadline(&self) -> Rule {
+        Rule { urgency: 100.0, ..Rule::PLAIN }
+    }
+
     /// The rules to try first, the most promising first.
     pub(crate) fn classic(&self) -> Vec<Rule> {
-        let plain = Rule {
-            density: 0.0,
-            exponent: 1.0,
-            urgency: 0.0,
-            path: 0.0,
-            duration: 1.0,
-            width: 0.0,
-        };
-        let earliest_deadline = Rule { urgency: 100.0, ..plain };
+        let (plain, earliest_deadline) = (Rule::PLAIN, self.earliest_deadline());
         let smith = Rule { density: 100.0, ..plain };
         let balanced = Rule { density: 0.03, exponent: 1.0, width: 0.3, ..plain };
         let mut rules = match self.instance.objective {

@@ -10,6 +10,9 @@ use allotment_core::{JobId, Ticks};
 use crate::sequencing::model::Instance;
 use crate::sequencing::tuning::construct::SIGNIFICANT_BITS;
 
+/// Further families count as one, which bounds the memory.
+const MOST_FAMILIES: usize = 64;
+
 #[derive(Clone, Debug)]
 pub(super) struct Skips {
     /// By job, the first of its class's stretches.
@@ -25,6 +28,7 @@ impl Skips {
         for job in instance.live_jobs() {
             key.clear();
             key.push((usize::MAX, rounded(instance.shortest(job))));
+            key.push((usize::MAX, instance.family(job).min(MOST_FAMILIES) as u64));
             let needs = instance.problem.needs(JobId::new(job)).iter();
             key.extend(needs.map(|&(resource, amount)| (resource.index(), rounded(amount))));
             if !classes.contains_key(&key) {

@@ -42,6 +42,11 @@ impl Arrival {
         self.elsewhere = self.elsewhere.max(elsewhere);
     }
 
+    /// The machine on which the job may be ready sooner than on the others.
+    pub(crate) fn machine(&self) -> Option<usize> {
+        Some(self.machine).filter(|&machine| machine != usize::MAX)
+    }
+
     #[inline(always)]
     pub(crate) fn on(&self, machine: usize) -> Ticks {
         if machine == self.machine { self.there } else { self.elsewhere }

@@ -2,14 +2,13 @@
 
 use allotment_core::{Machine, Ticks};
 
-use super::timetable::first_in_window;
 use super::{Arrival, Instance, NEVER};
 
 impl Instance<'_> {
     /// Also fills `order`, which leaves out the jobs that cannot run or cannot be on time.
     pub(super) fn find_heads_and_tails(&mut self) {
         let problem = self.problem;
-        let first_free: Vec<Ticks> = problem.machines().iter().map(first_free_slot).collect();
+        let first_free: Vec<Ticks> = problem.machines().iter().map(Machine::first_free).collect();
         // Where each job ends first, and its earliest end on any other machine.
         let mut best = vec![(0, NEVER); self.jobs.len()];
         let mut is_live = vec![false; self.jobs.len()];
@@ -18,7 +17,9 @@ impl Instance<'_> {
             for link in self.jobs[job].predecessors {
                 let (end, (machine, other)) =
                     (self.jobs[link.job.index()].earliest_end, best[link.job.index()]);
-                arrival.add(machine, end, other.min(end.saturating_add(link.transfer)));
+                let elsewhere =
+                    other.saturating_add(link.lag).min(end.saturating_add(link.transfer));
+                arrival.add(machine, end.saturating_add(link.lag), elsewhere);
             }
             let (mut head, mut end, (mut fastest, mut other)) = (NEVER, NEVER, best[job]);
             for (machine, duration) in self.modes(job) {
@@ -27,7 +28,12 @@ impl Instance<'_> {
                 }
                 let mut start = arrival.on(machine).max(first_free[machine]);
                 if self.has_windows {
-                    start = first_in_window(problem.machines()[machine].windows(), start, duration);
+                    start = problem.machines()[machine]
+                        .first_in_window(start, duration)
+                        .unwrap_or(NEVER);
+                }
+                if start > self.jobs[job].fixed_start {
+                    continue;
                 }
                 head = head.min(start);
                 other = other.min(end.max(start.saturating_add(duration)));
@@ -46,12 +52,8 @@ impl Instance<'_> {
             let after_start = self.shortest(job) + self.jobs[job].tail;
             for link in self.jobs[job].predecessors {
                 let tail = &mut self.jobs[link.job.index()].tail;
-                *tail = after_start.max(*tail);
+                *tail = (after_start + link.lag).max(*tail);
             }
         }
     }
-}
-
-fn first_free_slot(machine: &Machine) -> Ticks {
-    (0..machine.slots()).map(|slot| machine.busy_until(slot)).min().unwrap_or(0)
 }

@@ -6,8 +6,10 @@ use allotment_core::{Feature, JobId, Link, Machine, MachineId, Objective, Proble
 
 use super::modes::{ModeTable, Modes};
 use super::packing::{Layer, Packing, SLOT};
+use super::setups::SetupTimes;
 use super::{NEVER, Run};
 use crate::WarmStart;
+use crate::sequencing::tuning::construct::HEAVY_TRANSFERS;
 
 #[derive(Debug)]
 pub(crate) struct JobData<'a> {
@@ -17,9 +19,12 @@ pub(crate) struct JobData<'a> {
     /// What it needs of its machine's first layer.
     pub(crate) need: u64,
     further_needs: Range<usize>,
+    /// Its release, or its fixed start if that is later.
     pub(crate) release: Ticks,
-    /// A job that would end later is left out.
+    /// A job that would end later is left out. A fixed start implies one.
     pub(crate) deadline: Ticks,
+    /// `NEVER` if it has none.
+    pub(crate) fixed_start: Ticks,
     /// Under a sum, each tick past this costs its weight.
     pub(crate) due: Ticks,
     pub(crate) weight: u64,
@@ -32,6 +37,15 @@ pub(crate) struct JobData<'a> {
     pub(crate) tail: Ticks,
 }
 
+impl JobData<'_> {
+    /// The last start that it is allowed with this duration.
+    #[inline(always)]
+    pub(crate) fn latest_start(&self, duration: Ticks) -> Option<Ticks> {
+        Some(self.deadline.min(NEVER - 1).checked_sub(duration)?.min(self.fixed_start))
+    }
+}
+
+/// A job with modes counts with its least duration and needs, which serves only for bounds.
 #[derive(Debug)]
 pub(crate) struct Instance<'a> {
     pub(crate) problem: &'a Problem,
@@ -43,6 +57,8 @@ pub(crate) struct Instance<'a> {
     pub(crate) has_inputs: bool,
     /// Whether jobs of no duration compete for slots.
     pub(crate) has_instants: bool,
+    pub(crate) has_setups: bool,
+    pub(super) setups: SetupTimes<'a>,
     pub(super) packing: Packing,
     modes: ModeTable,
     further_needs: Vec<(Layer, u64)>,
@@ -72,18 +88,21 @@ impl<'a> Instance<'a> {
                     None => further_needs.push((layer, bits)),
                 }
             }
+            let fixed_start = problem.fixed_start(job);
+            let longest = modes.count().checked_sub(1).map_or(0, |last| table.get(&modes, last).1);
+            let longest = if problem.has_modes(job) { NEVER } else { longest };
+            let deadline = problem.hard_deadline(job).filter(|_| keeps_deadlines).unwrap_or(NEVER);
             JobData {
                 predecessors: problem.predecessors(job),
                 successors: problem.successors(job),
                 modes,
                 need,
                 further_needs: first..further_needs.len(),
-                release: problem.release(job),
-                deadline: problem.hard_deadline(job).filter(|_| keeps_deadlines).unwrap_or(NEVER),
-                due: match problem.objective() {
-                    Objective::Tardiness => problem.deadline(job).unwrap_or(NEVER),
-                    _ => problem.release(job),
-                },
+                release: problem.release(job).max(fixed_start.unwrap_or(0)),
+                deadline: fixed_start
+                    .map_or(deadline, |start| deadline.min(start.saturating_add(longest))),
+                fixed_start: fixed_start.unwrap_or(NEVER),
+                due: problem.objective().due(problem, job).unwrap_or(NEVER),
                 weight: problem.weight(job),
                 rank: 0,
                 head: NEVER,
@@ -104,6 +123,8 @@ impl<'a> Instance<'a> {
                 .all(|machine| is_always_there(machine.windows())),
             has_inputs: problem.job_ids().any(|job| !problem.inputs(job).is_empty()),
             has_instants: packing.most_slots > 0 && jobs.iter().any(is_instant),
+            has_setups: problem.has(Feature::Setups),
+            setups: SetupTimes::new(problem),
             jobs,
             packing,
             modes: table,
@@ -139,8 +160,7 @@ impl<'a> Instance<'a> {
         for entry in start.placements.iter().filter(|entry| entry.job.index() < self.jobs.len()) {
             let (job, machine) = (entry.job.index(), entry.machine.index());
             if self.duration_on(job, machine).is_some() {
-                hints[job] =
-                    Some(Run { machine: machine as u32, start: entry.start, end: entry.end });
+                hints[job] = Some(Run::of(entry));
             }
         }
         hints
@@ -148,6 +168,11 @@ impl<'a> Instance<'a> {
 
     pub(crate) fn charges_moves(&self) -> bool {
         !self.homes.is_empty()
+    }
+
+    /// The machine that the job pays for leaving.
+    pub(crate) fn home(&self, job: usize) -> Option<usize> {
+        Some((*self.homes.get(job)?)? as usize)
     }
 
     #[inline(always)]
@@ -180,22 +205,29 @@ impl<'a> Instance<'a> {
 
     /// Whether jobs need nothing but a slot, and every machine limits those.
     pub(crate) fn has_only_slots(&self) -> bool {
-        !self.problem.features().contains(&Feature::Resources)
+        !self.problem.has(Feature::Resources)
     }
 
     /// Whether every machine and resource is there and free from the start.
     pub(crate) fn starts_empty(&self) -> bool {
-        let is_free = |machine: &Machine| {
-            machine.holds().is_empty()
-                && (0..machine.slots()).all(|slot| machine.busy_until(slot) == 0)
-        };
-        !self.has_windows
-            && self.problem.shared_holds().is_empty()
-            && self.problem.machines().iter().all(is_free)
+        let is_free = |machine: &Machine| machine.holds().is_empty() && machine.is_always_free();
+        self.problem.shared_holds().is_empty() && self.problem.machines().iter().all(is_free)
     }
 
     pub(crate) fn has_releases(&self) -> bool {
-        self.problem.features().contains(&Feature::Releases)
+        self.problem.has(Feature::Releases) || self.problem.has(Feature::FixedStarts)
+    }
+
+    pub(crate) fn has_transfers(&self) -> bool {
+        self.jobs.iter().flat_map(|job| job.predecessors).any(|link| link.transfer > link.lag)
+    }
+
+    /// Whether the transfers take a good part of the time that the jobs do.
+    pub(crate) fn has_heavy_transfers(&self) -> bool {
+        let links = self.live_jobs().flat_map(|job| self.jobs[job].predecessors);
+        let transfers: f64 = links.map(|link| (link.transfer - link.lag) as f64).sum();
+        transfers
+            > HEAVY_TRANSFERS * self.live_jobs().map(|job| self.shortest(job) as f64).sum::<f64>()
     }
 
     pub(crate) fn has_deadlines(&self) -> bool {
@@ -225,6 +257,18 @@ impl<'a> Instance<'a> {
         self.modes.duration_on(&self.jobs[job].modes, machine)
     }
 
+    /// The set-up before `job` on a slot of the machine, after the job `before` or as its first.
+    #[inline(always)]
+    pub(crate) fn setup(&self, machine: usize, before: Option<usize>, job: usize) -> Ticks {
+        self.setups.before(machine, before, job)
+    }
+
+    /// Equal for the jobs of a family, and counted from 0; always 0 without set-ups.
+    #[inline]
+    pub(crate) fn family(&self, job: usize) -> usize {
+        self.setups.family(job)
+    }
+
     /// What the job needs beyond its machine's first layer.
     #[inline(always)]
     pub(crate) fn further_needs(&self, job: usize) -> &[(Layer, u64)] {
@@ -243,7 +287,10 @@ impl<'a> Instance<'a> {
     #[inline(always)]
     pub(crate) fn release_on(&self, job: usize, machine: usize) -> Ticks {
         match self.has_inputs {
-            true => self.problem.release_on(JobId::new(job), MachineId::new(machine)),
+            true => self
+                .problem
+                .release_on(JobId::new(job), MachineId::new(machine))
+                .max(self.jobs[job].release),
             false => self.jobs[job].release,
         }
     }
@@ -253,8 +300,7 @@ impl<'a> Instance<'a> {
     pub(crate) fn ready_on(&self, job: usize, machine: usize, runs: &[Run]) -> Ticks {
         self.jobs[job].predecessors.iter().fold(self.release_on(job, machine), |ready, link| {
             let before = runs[link.job.index()];
-            let transfer = if before.machine() == machine { 0 } else { link.transfer };
-            ready.max(before.end.saturating_add(transfer))
+            ready.max(before.end.saturating_add(link.wait(before.machine() == machine)))
         })
     }
 }

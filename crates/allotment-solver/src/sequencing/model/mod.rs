@@ -7,6 +7,7 @@ mod lists;
 mod modes;
 mod packing;
 mod profile;
+mod setups;
 mod solution;
 mod timetable;
 

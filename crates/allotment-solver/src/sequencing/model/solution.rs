@@ -1,6 +1,6 @@
 //! A schedule as the searches hold it, and how good it is.
 
-use allotment_core::{JobId, MachineId, Objective, Schedule, Ticks};
+use allotment_core::{JobId, MachineId, Placement, Schedule, Ticks};
 
 use super::{Instance, by_priority};
 
@@ -11,17 +11,26 @@ pub(crate) const NEVER: Ticks = Ticks::MAX;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Run {
     pub(crate) machine: u32,
+    /// It counts only on a machine with set-ups.
+    pub(crate) slot: u32,
     /// For a job that is left out, only its place in a list by start.
     pub(crate) start: Ticks,
     pub(crate) end: Ticks,
 }
 
 impl Run {
-    pub(crate) const OUT: Self = Self { machine: 0, start: NEVER, end: NEVER };
+    pub(crate) const OUT: Self =
+        Self { machine: 0, slot: Self::ANY_SLOT, start: NEVER, end: NEVER };
+    pub(crate) const ANY_SLOT: u32 = u32::MAX;
 
     #[inline(always)]
     pub(crate) fn new(machine: usize, start: Ticks, duration: Ticks) -> Self {
-        Self { machine: machine as u32, start, end: start + duration }
+        Self { machine: machine as u32, slot: Self::ANY_SLOT, start, end: start + duration }
+    }
+
+    pub(crate) fn of(entry: &Placement) -> Self {
+        let slot = u32::try_from(entry.slot).unwrap_or(Self::ANY_SLOT);
+        Self { machine: entry.machine.index() as u32, slot, start: entry.start, end: entry.end }
     }
 
     #[inline(always)]
@@ -80,9 +89,9 @@ impl Tally {
             self.score.lost_weightless += usize::from(data.weight == 0);
             return;
         }
-        let cost: u128 = match instance.objective {
-            Objective::Makespan => end.saturating_sub(self.makespan).into(),
-            _ => u128::from(data.weight) * u128::from(end.saturating_sub(data.due)),
+        let cost: u128 = match instance.objective.is_sum() {
+            false => end.saturating_sub(self.makespan).into(),
+            true => u128::from(data.weight) * u128::from(end.saturating_sub(data.due)),
         };
         self.score.cost =
             self.score.cost.saturating_add(cost.saturating_mul(instance.cost_scale.into()));
@@ -137,10 +146,12 @@ impl Solution {
     }
 
     pub(crate) fn schedule(&self, instance: &Instance) -> Schedule {
-        Schedule::from_starts(instance.problem, |job: JobId| {
-            let run = self.runs[job.index()];
-            run.is_placed().then(|| (MachineId::new(run.machine()), run.start))
-        })
+        let placed = self.runs.iter().enumerate().filter(|(_, run)| run.is_placed());
+        let entries = placed.map(|(job, run)| {
+            let (job, machine) = (JobId::new(job), MachineId::new(run.machine()));
+            Placement::new(job, machine, run.slot as usize, run.start, run.end)
+        });
+        Schedule::from_placements(instance.problem, entries)
     }
 }
 

@@ -1,7 +1,7 @@
 //! Forward-backward improvement (Valls, Ballestín and Quintanilla 2005): push every job as late as
 //! it can go, then as early, each time in the order of the schedule before.
 
-use allotment_core::Meter;
+use allotment_core::{Feature, Features, Meter};
 
 use super::Context;
 use crate::sequencing::construct::{Choice, Serial};
@@ -9,9 +9,22 @@ use crate::sequencing::model::{Instance, NEVER, Run, Solution, by_priority};
 use crate::sequencing::tuning::construct::JUSTIFICATION_PATIENCE;
 use crate::sequencing::tuning::work;
 
+const TAKES: Features = Features::BASIC.with(&[
+    Feature::Releases,
+    Feature::Dependencies,
+    Feature::Resources,
+    Feature::Lags,
+]);
+
 pub(super) fn justify(context: &mut Context, until: f64) {
     let instance = context.incumbent.instance;
-    if instance.has_windows || !context.goes_on(until) {
+    let suits =
+        instance.problem.has_only(TAKES) && !instance.objective.is_sum() && !instance.has_windows;
+    if !suits
+        || instance.charges_moves()
+        || !context.incumbent.places_all()
+        || !context.goes_on(until)
+    {
         return;
     }
     let (mut serial, mut current) = (Serial::new(instance), context.incumbent.best.clone());
@@ -23,6 +36,9 @@ pub(super) fn justify(context: &mut Context, until: f64) {
         else {
             return;
         };
+        if next.score.loss() != (0, 0) {
+            return;
+        }
         failures = if context.incumbent.offer(&next) { 0 } else { failures + 1 };
         current = next;
     }

@@ -1,21 +1,25 @@
 //! The searches that improve a first plan, and the choice among them.
 
 mod annealing;
+mod assigning;
 mod genetic;
 mod justification;
 mod lanes;
 mod matching;
+mod ordering;
 mod phase;
 mod population;
+mod portfolio;
+mod presolving;
 mod sampling;
 mod tabu;
 
-use allotment_core::{Meter, Objective};
+use allotment_core::Meter;
 
+pub(super) use self::genetic::modes::{Task, Tasks, evolve_modes};
 use self::phase::{Cooling, Phase};
 use super::bounds::Energies;
 use super::incumbent::Incumbent;
-use super::tuning::budget::{JUSTIFICATION_SHARE, TABU_SHARE_WITH_SLOTS};
 use crate::common::{Random, WorkerPool};
 
 /// What every search works with.
@@ -42,32 +46,31 @@ impl<'a> Context<'_, 'a> {
             && matching::solve(self)
     }
 
-    /// Picks the searches that suit the problem's structure, and runs them up to the share `until`.
+    /// Runs the searches that gain most, up to the share `until`.
     pub(super) fn improve(&mut self, until: f64) {
-        let instance = self.incumbent.instance;
-        let is_free =
-            self.incumbent.places_all() && !instance.has_deadlines() && !instance.charges_moves();
-        if instance.objective == Objective::Makespan && is_free {
-            justification::justify(self, self.share_of(JUSTIFICATION_SHARE, until));
-            if tabu::suits(instance) {
-                let is_shop = instance.problem.lanes().len() == instance.machine_count();
-                tabu::evolve(
-                    self,
-                    self.share_of(if is_shop { 1.0 } else { TABU_SHARE_WITH_SLOTS }, until),
-                );
-            } else if genetic::suits(instance) {
-                genetic::evolve(self, until);
-            }
-        } else if self.incumbent.places_all() && lanes::suits(instance) {
-            lanes::anneal(self, until);
+        presolving::improve(self, until);
+    }
+
+    /// The same budget and workers for another incumbent.
+    pub(super) fn with<'t, 'b>(&'t mut self, incumbent: &'t mut Incumbent<'b>) -> Context<'t, 'b> {
+        Context {
+            incumbent,
+            energies: self.energies,
+            workers: self.workers,
+            random: self.random,
+            meter: self.meter,
         }
-        annealing::anneal(self, until);
     }
 
     /// The share of the budget that is used when this part of what is left before `until` is.
     pub(super) fn share_of(&self, part: f64, until: f64) -> f64 {
         let used = self.meter.share_used();
         if part < 1.0 { used + part * (until - used) } else { until }
+    }
+
+    /// The share at which about this much work is left before `until`, but at most half of it.
+    fn reserve(&self, work: f64, until: f64) -> f64 {
+        self.share_of(1.0 - (work / self.work_left(until)).clamp(0.0, 0.5), until)
     }
 
     pub(super) fn goes_on(&mut self, until: f64) -> bool {
@@ -77,8 +80,7 @@ impl<'a> Context<'_, 'a> {
     /// About how many work units are left before the share `until`. Under a time limit, that
     /// follows from the pace so far.
     pub(super) fn work_left(&self, until: f64) -> f64 {
-        let used = self.meter.share_used().max(f64::MIN_POSITIVE);
-        (self.meter.spent() as f64 / used * (until - used)).min(u64::MAX as f64)
+        Phase::new(self.meter, until, f64::INFINITY).work_left(self.meter)
     }
 
     /// Lets each worker search from the incumbent with its own random numbers, and keeps the best.

@@ -28,6 +28,13 @@ impl Phase {
         )
     }
 
+    /// About how many work units it has left.
+    pub(super) fn work_left(&self, meter: &Meter) -> f64 {
+        let used = meter.share_used().max(f64::MIN_POSITIVE);
+        let by_pace = meter.spent() as f64 / used * (self.until - used);
+        by_pace.min(self.most_work - (meter.spent() - self.first_work) as f64).min(u64::MAX as f64)
+    }
+
     /// How far it has come, from 0; `None` once it is over.
     pub(super) fn progress(&self, meter: &Meter) -> Option<f64> {
         let used = meter.share_used();

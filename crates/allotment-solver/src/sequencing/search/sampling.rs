@@ -1,7 +1,7 @@
 //! Hill climbing over the numbers of a priority rule. On a large batch, a pass with a better rule
 //! gains more than the same time spent on single moves.
 
-use allotment_core::{Meter, Objective};
+use allotment_core::Meter;
 
 use super::Context;
 use crate::sequencing::construct::{Rules, Serial};
@@ -16,7 +16,7 @@ pub(super) fn sample(context: &mut Context, until: f64) {
     let rules = Rules::new(instance, context.energies);
     let classic = rules.classic();
     // Under a sum, the first plan has tried the first rule.
-    let is_sum = instance.objective != Objective::Makespan;
+    let is_sum = instance.objective.is_sum();
     let (mut best, mut to_beat) =
         (classic[0], if is_sum { context.incumbent.best.score } else { Score::WORST });
     let mut waiting = classic.into_iter().skip(is_sum.into());

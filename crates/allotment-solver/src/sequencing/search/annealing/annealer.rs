@@ -154,7 +154,7 @@ impl<'a> Annealer<'a> {
             .iter()
             .map(|link| self.runs[link.job.index()].start)
             .fold(own, Ticks::max);
-        Run { machine: machine as u32, start, end: NEVER }
+        Run { machine: machine as u32, start, ..Run::OUT }
     }
 
     /// Insertion sort, which is stable, and fast since few jobs are out of place.

@@ -1,6 +1,6 @@
 //! What the annealer minimises: a sum over jobs, whatever the objective.
 
-use allotment_core::{Objective, Ticks};
+use allotment_core::Ticks;
 
 use crate::sequencing::bounds::Energies;
 use crate::sequencing::model::{Instance, NEVER, Run};
@@ -46,7 +46,7 @@ pub(super) fn job_costs(instance: &Instance, energies: &Energies, target: Ticks)
     let cost = |job: usize| {
         let data = &instance.jobs[job];
         let loss = (data.weight as f64).max(1.0 / instance.jobs.len() as f64);
-        if instance.objective != Objective::Makespan {
+        if instance.objective.is_sum() {
             return JobCost {
                 due: data.due,
                 weight: data.weight as f64,

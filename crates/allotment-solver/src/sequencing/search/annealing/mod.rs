@@ -7,7 +7,7 @@ mod priorities;
 mod rolling;
 mod trial;
 
-use allotment_core::{Meter, Objective};
+use allotment_core::Meter;
 
 use self::annealer::Annealer;
 use self::costs::{JobCost, job_costs};
@@ -27,7 +27,7 @@ pub(super) fn anneal(context: &mut Context, until: f64) {
     let (jobs, energies) = (context.incumbent.instance.order.len(), context.energies);
     let window = rolling::window_length(context.incumbent);
     let has_time = context.work_left(until) >= LEAST_WORK_TO_EXPLORE * jobs as f64 * jobs as f64;
-    let has_slack = context.incumbent.instance.objective == Objective::Makespan
+    let has_slack = !context.incumbent.instance.objective.is_sum()
         && energies.total_time() < LEAST_LOAD * context.incumbent.best.makespan() as f64;
     let is_rolled =
         if has_time { jobs > window * LONG_LIST && !has_slack } else { jobs > window * SHORT_LIST };
@@ -105,7 +105,7 @@ fn anneal_whole_list(
     let mut annealer = Annealer::new(instance, incumbent.best.runs.clone(), costs);
     annealer.list = incumbent.best.by_start(instance);
     // The costs only stand in for the makespan, so any move may have shortened it.
-    let is_makespan = instance.objective == Objective::Makespan;
+    let is_makespan = !instance.objective.is_sum();
     annealer.cool(
         (&Timetable::new(instance), 0),
         cooling,

@@ -3,7 +3,7 @@
 //! In a long list nearly every move delays some later job, and so is refused. Here the later jobs
 //! are placed afresh afterwards, and meanwhile a price on the capacity used stands in for them.
 
-use allotment_core::{Meter, Objective, Ticks};
+use allotment_core::{Meter, Ticks};
 
 use super::super::{Cooling, Phase};
 use super::annealer::Annealer;
@@ -73,9 +73,8 @@ impl Sweep<'_> {
             };
             let cooling = Cooling::during(self.phase.part_of_rest(part, meter), TEMPERATURES);
             // The costs only stand in for the makespan, so any move may have shortened it.
-            let is_judged = is_last
-                && instance.objective == Objective::Makespan
-                && list.len() < JUDGED_LIST * self.window;
+            let is_judged =
+                is_last && !instance.objective.is_sum() && list.len() < JUDGED_LIST * self.window;
             annealer.cool((&fixed, floor), cooling, random, meter, |runs, _, _| {
                 !(is_judged && incumbent.offer_runs(runs) && incumbent.is_proved())
             });
@@ -161,7 +160,7 @@ impl<'s> Later<'s> {
     ) {
         let jobs = || annealer.list.iter().map(|&job| job as usize);
         let span = jobs().map(|job| energies.time(job)).sum::<f64>().max(f64::MIN_POSITIVE);
-        let is_makespan = self.instance.objective == Objective::Makespan;
+        let is_makespan = !self.instance.objective.is_sum();
         let queued = match is_makespan {
             true => {
                 if entered + 1 < self.queued.len() {

@@ -55,7 +55,8 @@ impl Annealer<'_> {
         for at in (part.start..part.start + pulled).chain(part.end - pushed..part.end) {
             let job = self.list[at] as usize;
             self.unsettled[job] = self.stamp;
-            if at >= part.end - pushed {
+            // Without a job, its neighbours on a slot may need a longer set-up.
+            if at >= part.end - pushed || instance.has_setups {
                 self.mark_changed(job, self.runs[job].machine());
             }
         }
@@ -110,7 +111,9 @@ impl Annealer<'_> {
                 new = self.fit_elsewhere(at, new);
             }
             self.book(at, new);
-            if new == old {
+            if (new.machine, new.start, new.end) == (old.machine, old.start, old.end)
+                && (new.slot == old.slot || !instance.has_setups)
+            {
                 continue;
             }
             self.replaced.push((job, old));
@@ -139,15 +142,23 @@ impl Annealer<'_> {
     #[inline(always)]
     fn fit(&mut self, at: usize, machine: usize, duration: Ticks, to_beat: Ticks) -> Option<Run> {
         let (instance, job) = (self.instance, self.list[at] as usize);
-        let ready = instance.ready_on(job, machine, &self.runs).max(self.floor);
-        let latest_end = instance.jobs[job].deadline.min(to_beat.checked_sub(1)?);
-        let latest = latest_end.checked_sub(duration).filter(|&latest| ready <= latest)?;
+        let mut ready = instance.ready_on(job, machine, &self.runs).max(self.floor);
+        if instance.has_setups && self.stamp.is_multiple_of(2) {
+            // Filling every gap would put some orders of families out of reach.
+            let before = self.list[self.position..at].iter().rev().take(MACHINES_TRIED);
+            let mut runs = before.map(|&job| self.runs[job as usize]);
+            let last = runs.find(|run| run.is_placed() && run.machine() == machine);
+            ready = ready.max(last.map_or(0, |run| run.start));
+        }
+        let latest =
+            instance.jobs[job].latest_start(duration)?.min(to_beat.checked_sub(duration + 1)?);
+        (ready <= latest).then_some(())?;
         self.catch_up(machine, at);
         for &(layer, _) in instance.further_needs(job) {
             self.catch_up(instance.profile_of(layer, machine), at);
         }
-        let start = self.trial.earliest(job, machine, duration, ready, latest);
-        (start <= latest).then(|| Run::new(machine, start, duration))
+        let run = self.trial.earliest_run(job, (machine, Run::ANY_SLOT), duration, ready, latest);
+        (run.start <= latest).then_some(run)
     }
 
     /// A run on another machine that ends sooner, or else this one.
@@ -197,7 +208,7 @@ impl Annealer<'_> {
             let run = self.runs[job];
             if profile < instance.machine_count() {
                 if run.machine() == profile && run.is_placed() {
-                    self.trial.book_one(profile, instance.jobs[job].need, run);
+                    self.trial.book_one(job, profile, instance.jobs[job].need, run);
                 }
             } else if let Some(need) = instance
                 .further_needs(job)
@@ -205,7 +216,7 @@ impl Annealer<'_> {
                 .find(|need| instance.profile_of(need.0, run.machine()) == profile)
                 && run.is_placed()
             {
-                self.trial.book_one(profile, need.1, run);
+                self.trial.book_one(job, profile, need.1, run);
             }
         }
         self.work += (until - state.booked) as u64;

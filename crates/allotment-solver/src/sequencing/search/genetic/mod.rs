@@ -2,11 +2,15 @@
 //! genetic algorithm on lists, with forward-backward improvement of every child.
 
 mod breeder;
+mod list;
+pub(crate) mod modes;
 mod ticks;
+mod timeline;
 
-use allotment_core::Meter;
+use allotment_core::{Feature, Features, Meter};
 
-use self::breeder::{Breeder, Lists};
+use self::breeder::Breeder;
+use self::list::Lists;
 use super::population::Population;
 use super::{Context, Phase};
 use crate::common::Random;
@@ -16,7 +20,13 @@ use crate::sequencing::tuning::genetic::*;
 use crate::sequencing::tuning::work;
 
 pub(super) fn suits(instance: &Instance) -> bool {
-    !instance.has_windows && instance.live_jobs().all(|job| instance.modes(job).len() == 1)
+    use Feature::{Dependencies, Lags, Releases, Resources};
+    instance.problem.has_only(Features::BASIC.with(&[Releases, Dependencies, Resources, Lags]))
+        && !instance.objective.is_sum()
+        && !instance.has_windows
+        && !instance.has_deadlines()
+        && !instance.charges_moves()
+        && instance.live_jobs().all(|job| instance.modes(job).len() == 1)
 }
 
 /// One worker's share of the search. The workers exchange their new members after each epoch.

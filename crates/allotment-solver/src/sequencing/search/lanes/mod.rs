@@ -4,7 +4,7 @@
 mod moves;
 mod sequence;
 
-use allotment_core::{Feature, Lane, Meter, Objective};
+use allotment_core::{Feature, Features, Lane, Meter, Objective};
 
 use self::sequence::{Item, Sequence};
 use super::{Context, Cooling};
@@ -17,10 +17,9 @@ use crate::sequencing::tuning::lanes::{ASSIGNING_RUN, MOST_LANES_PER_JOB, RUN};
 use crate::sequencing::tuning::work;
 
 pub(super) fn suits(instance: &Instance) -> bool {
-    let is_independent = !instance.problem.features().contains(&Feature::Dependencies);
-    instance.objective != Objective::Makespan
-        && is_independent
-        && instance.has_only_slots()
+    use Feature::{Releases, Response, Tardiness};
+    instance.objective.is_sum()
+        && instance.problem.has_only(Features::BASIC.with(&[Releases, Response, Tardiness]))
         && instance.problem.lanes().len() <= MOST_LANES_PER_JOB * instance.order.len()
 }
 
@@ -105,6 +104,18 @@ impl<'a> Lanes<'a> {
         }
     }
 
+    fn cost(&self) -> f64 {
+        self.sequences.iter().map(Sequence::cost).sum()
+    }
+
+    /// Whether the moves' ratings add up to the change in cost, but for rounding. Times too large
+    /// for a float may round a job past its deadline, and then the cost is infinite.
+    fn has_changed_by(&self, ratings: f64, first_cost: f64) -> bool {
+        let cost = self.cost();
+        !(first_cost + cost).is_finite()
+            || (first_cost + ratings - cost).abs() <= 1e-6 * (first_cost + cost + 1.0)
+    }
+
     fn cool(
         &mut self,
         mut cooling: Cooling,
@@ -116,7 +127,7 @@ impl<'a> Lanes<'a> {
         let items = self.sequences.iter().flat_map(|sequence| &sequence.items);
         let typical = items.map(|item| item.weight * item.duration).sum::<f64>() / count as f64;
         let (mut cost, mut least, mut best) = (0.0, 0.0, self.sequences.clone());
-        let instance = self.instance;
+        let (instance, first_cost) = (self.instance, self.cost());
         let sorts_by_due = instance.objective == Objective::Tardiness && !instance.has_releases();
         let floor = (incumbent.bound.cost as f64 - incumbent.best.score.cost as f64)
             / instance.cost_scale as f64;
@@ -130,6 +141,8 @@ impl<'a> Lanes<'a> {
                     break;
                 }
             }
+            debug_assert!(self.sequences.iter().all(Sequence::matches_rebuild));
+            debug_assert!(self.has_changed_by(cost, first_cost));
             if sorts_by_due {
                 self.sequences.iter_mut().for_each(Sequence::sort_on_time_jobs);
             }

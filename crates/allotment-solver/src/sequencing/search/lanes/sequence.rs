@@ -46,6 +46,17 @@ impl Sequence {
         }));
     }
 
+    pub(super) fn cost(&self) -> f64 {
+        self.totals[self.items.len()].1
+    }
+
+    /// Whether the totals are those of a sequence that is added up afresh.
+    pub(super) fn matches_rebuild(&self) -> bool {
+        let mut fresh = self.clone();
+        fresh.update(0);
+        fresh.totals == self.totals
+    }
+
     /// The change in cost if these runs of items replace those from `from` up to `resume`.
     #[inline(always)]
     pub(super) fn change<const RUNS: usize>(

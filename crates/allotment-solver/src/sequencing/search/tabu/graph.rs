@@ -5,10 +5,10 @@
 
 use allotment_core::{Lane, Link, Ticks};
 
-use crate::sequencing::model::{Instance, Run};
+use crate::sequencing::model::{Instance, NEVER, Run};
 
 /// The neighbours are positions in `Graph::ends` and `Graph::tails`.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) struct Node {
     pub(super) duration: Ticks,
     pub(super) lane_before: u32,
@@ -32,7 +32,12 @@ pub(super) struct Graph<'a> {
     /// From a job's start to the end of the schedule.
     pub(super) tails: Vec<Ticks>,
     pub(super) sequences: Vec<Vec<u32>>,
+    /// The longest path. With deadlines, it is at most `target` only if all jobs are on time.
     pub(super) makespan: Ticks,
+    /// A deadline counts as a tail: the time from it to this makespan.
+    pub(super) target: Ticks,
+    /// The jobs that have one.
+    pub(super) with_deadlines: Vec<u32>,
     order: Vec<u32>,
     first_summary: u32,
     /// False for chains without releases or transfers, as in a job shop.
@@ -50,7 +55,7 @@ impl<'a> Graph<'a> {
         let node = |job: usize| {
             let neighbour = |links: &[Link], is_simple: bool| match links {
                 [] if is_simple => jobs,
-                [only] if is_simple && only.transfer == 0 => only.job.index(),
+                [only] if is_simple && only.wait(false) == 0 => only.job.index(),
                 _ => first_summary + job,
             };
             let data = &instance.jobs[job];
@@ -58,7 +63,7 @@ impl<'a> Graph<'a> {
                 neighbour(data.predecessors, data.release == 0 && !instance.has_inputs) as u32;
             Node {
                 job_before,
-                job_after: neighbour(data.successors, true) as u32,
+                job_after: neighbour(data.successors, data.deadline == NEVER) as u32,
                 ..Node::default()
             }
         };
@@ -75,6 +80,13 @@ impl<'a> Graph<'a> {
             ends,
             sequences: vec![Vec::new(); lanes.len()],
             makespan: 0,
+            target: 0,
+            with_deadlines: instance
+                .order
+                .iter()
+                .copied()
+                .filter(|&job| instance.jobs[job as usize].deadline != NEVER)
+                .collect(),
             order: Vec::new(),
             first_summary: first_summary as u32,
             carried: Vec::new(),
@@ -142,11 +154,7 @@ impl<'a> Graph<'a> {
 
     #[inline(always)]
     pub(super) fn transfer(&self, link: &Link, machine: usize) -> Ticks {
-        if link.transfer == 0 || self.machine(link.job.index()) == machine {
-            0
-        } else {
-            link.transfer
-        }
+        link.wait(link.transfer == 0 || self.machine(link.job.index()) == machine)
     }
 
     fn ready_on(&self, job: usize, machine: usize) -> Ticks {
@@ -160,7 +168,20 @@ impl<'a> Graph<'a> {
         let links = self.instance.jobs[job].successors.iter();
         links
             .map(|link| self.tails[link.job.index()] + self.transfer(link, machine))
-            .fold(0, Ticks::max)
+            .fold(self.deadline_tail(job), Ticks::max)
+    }
+
+    #[inline(always)]
+    pub(super) fn deadline_tail(&self, job: usize) -> Ticks {
+        self.target.saturating_sub(self.instance.jobs[job].deadline)
+    }
+
+    /// Aims just below the last end of its schedule, and returns that end.
+    pub(super) fn lower_target(&mut self) -> Ticks {
+        let last_end = self.order.iter().map(|&job| self.ends[job as usize]).max().unwrap_or(0);
+        self.target = last_end.saturating_sub(1);
+        self.update(self.order.len(), self.order.len() - 1);
+        last_end
     }
 
     /// Whether heads and tails show that no path leads from one entry to the other.
@@ -249,6 +270,24 @@ impl<'a> Graph<'a> {
         self.order.len() - first + last
     }
 
+    /// Whether the order is topological, and the lanes, heads and tails are those of a graph that is
+    /// loaded afresh.
+    pub(super) fn matches_rebuild(&self) -> bool {
+        let position = |job: usize| self.nodes[job].position;
+        let is_in_order = |(at, &job): (usize, &u32)| {
+            let mut before = self.instance.jobs[job as usize].predecessors.iter();
+            position(job as usize) as usize == at
+                && before.all(|link| (position(link.job.index()) as usize) < at)
+        };
+        let mut fresh = Self { target: self.target, ..Self::new(self.instance) };
+        fresh
+            .load(self.order.clone(), &self.nodes.iter().map(|node| node.lane).collect::<Vec<_>>());
+        self.order.iter().enumerate().all(is_in_order)
+            && (&self.nodes, &self.sequences, self.makespan)
+                == (&fresh.nodes, &fresh.sequences, fresh.makespan)
+            && (&self.ends, &self.tails) == (&fresh.ends, &fresh.tails)
+    }
+
     /// Repairs the topological order: the job at the first of these positions goes to the far end,
     /// and takes along the jobs between that must stay beyond it.
     #[inline(always)]
@@ -315,10 +354,20 @@ impl<'a> Graph<'a> {
             }
         }
         let last_ends = self.sequences.iter().filter_map(|sequence| sequence.last());
-        self.makespan = last_ends.map(|&job| self.ends[job as usize]).max().unwrap_or(0);
+        let late = self
+            .with_deadlines
+            .iter()
+            .map(|&job| self.ends[job as usize] + self.deadline_tail(job as usize));
+        self.makespan =
+            last_ends.map(|&job| self.ends[job as usize]).chain(late).max().unwrap_or(0);
     }
 
     pub(super) fn run(&self, job: usize) -> Run {
-        Run { machine: self.machine(job) as u32, start: self.start(job), end: self.ends[job] }
+        Run {
+            machine: self.machine(job) as u32,
+            start: self.start(job),
+            end: self.ends[job],
+            ..Run::OUT
+        }
     }
 }

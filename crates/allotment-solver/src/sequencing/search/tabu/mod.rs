@@ -6,6 +6,7 @@ mod neighbourhood;
 mod search;
 
 use allotment_core::Meter;
+use allotment_core::{Feature, Features};
 
 use self::graph::Graph;
 use self::search::{Elite, Strategy, search};
@@ -13,17 +14,21 @@ use super::population::{Member, Population, scaled};
 use super::{Context, Phase};
 use crate::common::Random;
 use crate::sequencing::construct::{Choice, Serial};
-use crate::sequencing::model::{Instance, Solution, by_priority, float_key};
+use crate::sequencing::model::{Instance, NEVER, Solution, by_priority, float_key};
 use crate::sequencing::tuning::tabu::*;
 use crate::sequencing::tuning::work;
 
 pub(super) fn suits(instance: &Instance) -> bool {
-    instance.has_only_slots()
-        && !instance.has_windows
+    use Feature::{Dependencies, Lags, Releases};
+    instance.problem.has_only(Features::BASIC.with(&[Releases, Dependencies, Lags]))
+        && !instance.objective.is_sum()
+        && !instance.charges_moves()
+        && instance.problem.lanes().iter().all(|lane| lane.closes == NEVER)
         && instance.problem.lanes().len() <= MOST_LANES_PER_JOB * instance.order.len()
 }
 
-pub(super) fn evolve(context: &mut Context, until: f64) {
+/// If it `polishes`, every first member starts from the incumbent.
+pub(super) fn evolve(context: &mut Context, polishes: bool, until: f64) {
     let instance = context.incumbent.instance;
     if !context.goes_on(until) {
         return;
@@ -57,10 +62,12 @@ pub(super) fn evolve(context: &mut Context, until: f64) {
             context.meter,
             |(graph, random, takes_best), meter| {
                 let mut strategy = Strategy::random(random);
-                if std::mem::take(takes_best) {
+                graph.target = best.makespan().saturating_sub(1);
+                if std::mem::take(takes_best) || (polishes && is_founding) {
                     load(graph, best);
                 } else if is_founding || population.members.len() < 2 {
-                    load(graph, &random_solution(instance, best, random, meter)?);
+                    let founder = random_solution(instance, best, random, meter)?;
+                    load(graph, if founder.score.loss() == (0, 0) { &founder } else { best });
                 } else {
                     let parents = population.parents(random).map(|member| &member.genes);
                     relink(graph, parents, random);
@@ -73,7 +80,9 @@ pub(super) fn evolve(context: &mut Context, until: f64) {
         );
         let radius = RADIUS * spread * (1.0 - whole.progress(context.meter).unwrap_or(1.0));
         for elite in found.into_iter().flatten() {
-            context.incumbent.offer_runs(&elite.runs);
+            if instance.live_jobs().all(|job| elite.runs[job].end <= instance.jobs[job].deadline) {
+                context.incumbent.offer_runs(&elite.runs);
+            }
             let times = elite.runs.iter().map(|run| scaled(run.start, elite.makespan)).collect();
             population.insert(Member { makespan: elite.makespan, times, genes: elite }, radius);
         }

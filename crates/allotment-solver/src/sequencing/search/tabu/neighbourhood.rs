@@ -7,7 +7,8 @@ use allotment_core::{MachineId, Ticks};
 
 use super::graph::Graph;
 use crate::common::Random;
-use crate::sequencing::tuning::tabu::BALANCE_WEIGHT;
+use crate::sequencing::tuning::tabu::{BALANCE_WEIGHT, LONGEST_MOVE};
+use crate::sequencing::tuning::work;
 
 /// Puts a job at a place in a lane. Within its own lane, `place` is the wrapping distance from where
 /// it is, which spares a search for every move that is not made.
@@ -90,7 +91,13 @@ impl Segment {
 pub(super) fn critical_path(graph: &Graph, random: &mut Random, path: &mut Vec<u32>) {
     path.clear();
     let last_jobs = graph.sequences.iter().filter_map(|sequence| sequence.last().copied());
-    let mut next = any(last_jobs.filter(|&job| graph.ends[job as usize] == graph.makespan), random);
+    let is_late =
+        |&job: &u32| graph.ends[job as usize] + graph.deadline_tail(job as usize) == graph.makespan;
+    let late = graph.with_deadlines.iter().copied().filter(is_late);
+    let mut next = any(
+        last_jobs.filter(|&job| graph.ends[job as usize] == graph.makespan).chain(late),
+        random,
+    );
     while let Some(job) = next {
         path.push(job);
         let (job, node) = (job as usize, &graph.nodes[job as usize]);
@@ -180,7 +187,7 @@ pub(super) fn reorder(graph: &Graph, path: &[u32], judge: &mut impl Judge) {
         if front_matters {
             offer(0, 1, inner.then(front));
         }
-        for at in (2..=last).filter(|_| front_matters) {
+        for at in (2..=last.min(LONGEST_MOVE)).filter(|_| front_matters) {
             let own = segment(at);
             offer(at, 0, own.then(front).then(inner));
             inner = inner.then(own);
@@ -190,7 +197,9 @@ pub(super) fn reorder(graph: &Graph, path: &[u32], judge: &mut impl Judge) {
         if back_matters {
             offer(last - 1, last, back.then(inner));
         }
-        for at in (usize::from(front_matters)..last - 1).rev().filter(|_| back_matters) {
+        for at in
+            (usize::from(front_matters)..last - 1).rev().take(LONGEST_MOVE).filter(|_| back_matters)
+        {
             let own = segment(at);
             offer(at, last, inner.then(back).then(own));
             inner = own.then(inner);
@@ -200,11 +209,12 @@ pub(super) fn reorder(graph: &Graph, path: &[u32], judge: &mut impl Judge) {
 }
 
 /// Offers the best place in each other lane for a job of the path. `prices` are those of work, by
-/// machine. Returns the lanes searched.
+/// machine. Returns the work.
 #[inline]
-pub(super) fn reassign(graph: &Graph, job: u32, prices: &[f64], judge: &mut impl Judge) -> usize {
+pub(super) fn reassign(graph: &Graph, job: u32, prices: &[f64], judge: &mut impl Judge) -> u64 {
     let (instance, at, node) = (graph.instance, job as usize, &graph.nodes[job as usize]);
 
+    let links = (instance.jobs[at].predecessors.len() + instance.jobs[at].successors.len()) as u64;
     let mut searched = 0;
     for (machine, duration) in instance.modes(at) {
         // A longer duration fills the lanes, which costs more than the estimate shows.
@@ -213,6 +223,7 @@ pub(super) fn reassign(graph: &Graph, job: u32, prices: &[f64], judge: &mut impl
             + BALANCE_WEIGHT * (to - from) * rating_of(duration);
         let rate = |estimate: Ticks| rating_of(estimate) + rise;
         let (ready, after) = graph.margins_on(at, machine);
+        searched += work::MODE + work::LINK * links;
         if rate(ready + duration + after) > judge.limit() {
             continue;
         }
@@ -221,11 +232,12 @@ pub(super) fn reassign(graph: &Graph, job: u32, prices: &[f64], judge: &mut impl
             .lanes_of(MachineId::new(machine))
             .filter(|&lane| lane != node.lane as usize)
         {
-            searched += 1;
             let sequence = &graph.sequences[lane];
+            searched += work::PLACE * u64::from(4 + (sequence.len() + 1).ilog2());
             let early = sequence.partition_point(|&other| graph.ends[other as usize] <= ready);
             let mut best = (Ticks::MAX, 0);
-            for place in early..=sequence.len() {
+            for place in (early..=sequence.len()).take(LONGEST_MOVE) {
+                searched += work::PLACE;
                 let (before, next) = graph.around(lane, place);
                 let tail = graph.tails[next as usize];
                 let estimate = ready.max(graph.ends[before as usize]) + duration + after.max(tail);

@@ -109,8 +109,9 @@ pub(super) struct Elite {
 }
 
 impl Elite {
-    fn record(&mut self, graph: &Graph) {
-        self.makespan = graph.makespan;
+    fn record(&mut self, graph: &mut Graph) {
+        let is_on_time = !graph.with_deadlines.is_empty() && graph.makespan <= graph.target;
+        self.makespan = if is_on_time { graph.lower_target() } else { graph.makespan };
         for job in graph.instance.live_jobs() {
             (self.runs[job], self.lanes[job]) = (graph.run(job), graph.nodes[job].lane);
         }
@@ -134,8 +135,12 @@ pub(super) fn search(
     let mut prices = vec![0.0; instance.machine_count()];
     let has_slots = graph.lanes.len() > instance.machine_count();
     let has_choice = has_slots || instance.live_jobs().any(|job| instance.modes(job).len() > 1);
-    let (mut path, work_per_update) =
-        (Vec::new(), if graph.has_summaries { work::HEAD_WITH_LINKS } else { work::HEAD });
+    let links: usize = instance.jobs.iter().map(|job| job.predecessors.len()).sum();
+    let with_links = work::HEAD_WITH_LINKS + work::LINK * (links / jobs) as u64;
+    // Heads and tails of many jobs do not fit in the cache.
+    let work_per_update = if graph.has_summaries { with_links } else { work::HEAD }
+        + (jobs / CACHED_JOBS).min(4) as u64;
+    let mut path = Vec::new();
 
     while elite.makespan > good_enough
         && tabu.step < u32::MAX / 2
@@ -156,11 +161,19 @@ pub(super) fn search(
         };
         reorder(graph, &path, &mut selection);
 
-        let flexible = path
+        let (early, late) = path.split_at(tabu.step as usize * 7919 % path.len().max(1));
+        let flexible = late
             .iter()
+            .chain(early)
             .filter(|&&job| has_choice && (has_slots || instance.modes(job as usize).len() > 1));
-        let searched: usize =
-            flexible.map(|&job| reassign(graph, job, &prices, &mut selection)).sum();
+        let mut searched = 0;
+        for &job in flexible {
+            searched += reassign(graph, job, &prices, &mut selection);
+            // A long path with many lanes would keep a step from ever ending.
+            if searched > MOST_WORK_TO_REASSIGN {
+                break;
+            }
+        }
         let Some(Move { job, lane, mut place, duration }) =
             selection.choice.or(selection.fallback.1)
         else {
@@ -183,13 +196,17 @@ pub(super) fn search(
                 until + random.below((LANE_TENURE * path.len() as f64) as usize) as u32;
         }
         let updated = graph.relocate(job, lane, place, duration);
+        debug_assert!(!tabu.step.is_multiple_of(STEPS_BETWEEN_REBUILDS) || graph.matches_rebuild());
         meter.spend(
             work_per_update * updated as u64
                 + 2 * work::JOB * path.len() as u64
-                + work::MOVE * (4 + searched as u64),
+                + 4 * work::MOVE
+                + searched
+                + work::PASSED_JOB * graph.lanes.len() as u64,
         );
         if graph.makespan < elite.makespan {
             elite.record(graph);
+            meter.spend(work::PASSED_JOB * jobs as u64);
         }
     }
     elite
@@ -209,6 +226,7 @@ fn price_machines(graph: &Graph, base_price: f64, prices: &mut [f64]) {
     let shared_price =
         base_price + SHOP_PRICE * congestion(prices.iter().sum(), graph.lanes.len() as f64);
     for (price, machine) in prices.iter_mut().zip(graph.instance.problem.machines()) {
-        *price = shared_price + MACHINE_PRICE * congestion(*price, machine.slots() as f64);
+        *price = shared_price
+            + MACHINE_PRICE * congestion(*price, machine.slot_limit().unwrap_or(1) as f64);
     }
 }

@@ -1,0 +1,7 @@
+//! Regression, forecasts and their saved forms.
+
+mod backtest;
+mod common;
+mod forecaster;
+mod regression;
+mod saving;

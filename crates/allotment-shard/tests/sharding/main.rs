@@ -1,0 +1,5 @@
+//! Splits and test suites, through the public API.
+
+mod split;
+#[cfg(feature = "io")]
+mod suite;
