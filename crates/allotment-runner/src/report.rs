@@ -102,7 +102,7 @@ pub struct JobReport {
     pub state: JobState,
     /// Where it ran, or is planned to.
     pub machine: Option<String>,
-    /// In which of its modes, from 0; 0 also for a job without modes.
+    /// In which of its modes, from 0; `None` for a job without modes.
     pub mode: Option<usize>,
     /// When it started, or is planned to; `None` also if it was up to date.
     pub start: Option<f64>,

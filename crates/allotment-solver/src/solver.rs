@@ -127,7 +127,15 @@ impl Scheduler for Solver {
 /// dependencies or resources, and its default budget takes about ten seconds.
 #[derive(Clone, Debug, Default)]
 pub struct Exact {
-    seed: u64,
+    solver: Solver,
+}
+
+/// Takes the solver's seed, and its prover for set-ups, modes and budgets. Without a prover those
+/// are not searched exhaustively.
+impl From<Solver> for Exact {
+    fn from(solver: Solver) -> Self {
+        Self { solver }
+    }
 }
 
 impl Exact {
@@ -139,7 +147,7 @@ impl Exact {
     /// Sets the seed of the local search that finds it good schedules to beat.
     #[must_use]
     pub fn with_seed(self, seed: u64) -> Self {
-        Self { seed }
+        Self { solver: self.solver.with_seed(seed) }
     }
 }
 
@@ -164,8 +172,10 @@ impl Scheduler for Exact {
                  {jobs} jobs and {lanes} lanes; use the default solver, auto"
             )));
         }
-        let settings = Settings { seed: self.seed, is_exact: true, ..Settings::default() };
-        Ok(solve(problem, None, settings, budget))
+        let settings = Settings { helpers: 0, is_exact: true, ..self.solver.settings };
+        let needs_prover = has_modes_or_budgets(problem) || problem.has(Feature::Setups);
+        let prover = self.solver.prover.clone().filter(|_| needs_prover);
+        Ok(Solver { settings, prover }.solve(problem, budget))
     }
 
     fn supports(&self, feature: Feature) -> bool {

@@ -123,14 +123,13 @@ fn counts(jobs: &[&JobReport]) -> String {
 }
 
 fn row(job: &JobReport, is_timed: bool) -> [String; 6] {
-    let time = |time: Option<f64>| {
-        time.filter(|_| is_timed).map(|time| format!("{time:.2}")).unwrap_or_default()
-    };
+    let time = |time: Option<f64>| time.filter(|_| is_timed).map(duration).unwrap_or_default();
+    let mode = job.mode.map(|mode| format!("mode {mode}"));
     let attempts = (job.attempts > 1).then(|| counted(job.attempts, "attempt"));
     let wait = job.wait.filter(|&it| it >= 1.0).map(|it| format!("queued for {}", duration(it)));
     let is_up_to_date = job.reused && job.start.is_none();
     let reason = job.reason.clone().or(is_up_to_date.then(|| "up to date".to_owned()));
-    let notes = [reason, attempts, wait, job.late.then(|| "late".to_owned())];
+    let notes = [reason, mode, attempts, wait, job.late.then(|| "late".to_owned())];
     let notes = Vec::from_iter(notes.into_iter().flatten()).join("; ");
     let machine = job.machine.clone().unwrap_or_default();
     [job.job.clone(), job.state.to_string(), machine, time(job.start), time(job.end), notes]

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use allotment::analysis::critical_path;
 use allotment::io::{Batch, terminal_safe};
 use allotment::plot::Kinds;
-use allotment::{Labels, Outcome, Placement, Solution, Status, StopReason};
+use allotment::{Feature, Labels, Outcome, Placement, Solution, Status, StopReason};
 
 use super::kinds;
 use super::loads::{FEW_MACHINES, write_loads, write_resources};
@@ -152,6 +152,11 @@ fn write_placed(out: &mut dyn Write, batch: &Batch, outcome: &Outcome) -> io::Re
         [
             batch.job_name(entry.job).to_owned(),
             machine,
+            if problem.has_modes(entry.job) {
+                entry.mode.index().to_string()
+            } else {
+                String::new()
+            },
             instant(entry.start),
             instant(entry.end),
             problem.deadline(entry.job).map(instant).unwrap_or_default(),
@@ -159,7 +164,9 @@ fn write_placed(out: &mut dyn Write, batch: &Batch, outcome: &Outcome) -> io::Re
         ]
     });
     let deadline = Right(if problem.has_deadlines() { "deadline" } else { "" });
-    let columns = [Left("job"), Left("machine"), Right("start"), Right("end"), deadline, Left("")];
+    let mode = Right(if problem.has(Feature::Modes) { "mode" } else { "" });
+    let columns =
+        [Left("job"), Left("machine"), mode, Right("start"), Right("end"), deadline, Left("")];
     table(out, &columns, rows)
 }
 

@@ -101,3 +101,16 @@ fn a_large_plan_is_told_by_kind() {
     let text = folder.text("run run.csv --cores 1 --dry-run", 0);
     assert_has(&text, &["download 40 planned 30.", "align 40 planned 1 min 30 s", "Add --list"]);
 }
+
+#[test]
+fn the_chosen_mode_is_shown_and_exact_proves_it() {
+    let table = "job,mode,minutes,cores,after,command\nindex,,15,,,true\n\
+                 align,narrow,200,2,index,true\nalign,wide,65,8,,\nbig,,70,8,,true\n";
+    let folder = Folder::with(&[("jobs.csv", table)]);
+    let text = folder.text("solve jobs.csv --cores 8 --solver exact", 0);
+    assert_has(&text, &["status optimal", "makespan 150 min", "machine mode", "align m0 1 "]);
+    assert!(!text.contains("stopped by"), "{text}");
+    assert_has(&folder.text("run jobs.csv --cores 8 --dry-run", 0), &["mode 1"]);
+    let plan = folder.json("run jobs.csv --cores 8 --dry-run", 0);
+    assert_eq!([0, 1].map(|at| plan["jobs"][at]["mode"].as_u64()), [Some(1), None]);
+}

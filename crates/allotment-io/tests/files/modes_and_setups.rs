@@ -161,3 +161,37 @@ fn a_rows_lag_holds_after_every_predecessor() {
     let links = batch.problem().predecessors(batch.job_id("last").unwrap());
     assert_eq!(Vec::from_iter(links.iter().map(|link| link.lag)), [30, 30, 30]);
 }
+
+fn on_two(table: &str) -> Result<Batch, allotment_io::Error> {
+    Batch::read(table.as_bytes(), &ReadOptions::new().with_machines(2))
+}
+
+#[test]
+fn a_lag_needs_a_predecessor_of_any_kind() {
+    let table = "job,minutes,inputs,outputs,lag\nmaker,10,,f,\nlast,5,f,,30\n";
+    let batch = on_two(table).unwrap();
+    assert_eq!(batch.problem().predecessors(batch.job_id("last").unwrap())[0].lag, 30);
+    assert_refused(on_two(&table.replace("5,f", "5,g")), "job \"last\" has a lag");
+}
+
+#[test]
+fn the_id_of_any_mode_names_its_job() {
+    for (second, link) in [(2, 1), (2, 2), (1, 1)] {
+        let rows = format!("1,align,narrow,9,\n{second},align,wide,4,\n3,report,,1,{link}\n");
+        let batch = on_two(&format!("id,job,mode,minutes,after\n{rows}")).unwrap();
+        let links = batch.problem().predecessors(batch.job_id("report").unwrap());
+        assert_eq!(Vec::from_iter(links.iter().map(|it| batch.job_name(it.job))), ["align"]);
+    }
+}
+
+#[test]
+fn a_misspelt_family_is_noticed_where_any_may_be_named() {
+    let table = "job,minutes,family,setup\na,1,rust,5\nb,1,rust,5\nc,1,rsut,";
+    assert_refused(on_two(table), "unknown family \"rsut\"");
+    let expected =
+        r#"only job "c" has the family "rsut", so it counts as another family than "rust""#;
+    assert_eq!(on_two(&format!("{table}5")).unwrap().warnings(), [expected]);
+    assert_eq!(on_two(&format!("{table}5").replace("rsut", "go")).unwrap().warnings(), [""; 0]);
+    let file = FARM.replace("\"lint\",", "\"lint\", \"family\": \"rsut\",");
+    assert_refused(try_read(file, None), "the nearest name is \"rust\"");
+}

@@ -94,7 +94,7 @@ impl SubmitAhead {
 
 /// Takes what the job's open attempt needs from what is free.
 fn take(free: &mut HashMap<ResourceId, u64>, session: &Session, job: JobId) {
-    let mode = ModeId::new(session.entry(job).open().map_or(0, |it| it.start.mode));
+    let mode = ModeId::new(session.entry(job).open().and_then(|it| it.start.mode).unwrap_or(0));
     for (resource, need) in needs(session.batch, job, mode) {
         free.entry(*resource).and_modify(|free| *free = free.saturating_sub(*need));
     }

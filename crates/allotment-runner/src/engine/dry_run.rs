@@ -62,7 +62,7 @@ pub(crate) fn dry_run(
     for assignment in planning.plan.assignments() {
         let job = &mut report.jobs[assignment.job.index()];
         job.machine = Some(batch.machine_name(assignment.machine).to_owned());
-        job.mode = Some(assignment.mode);
+        job.mode = batch.problem().has_modes(assignment.job).then_some(assignment.mode);
         (job.start, job.end) = (time(assignment.start), time(assignment.end));
         (job.state, job.late) = (JobState::Planned, assignment.late);
         (job.reason, job.exit_code, job.log, job.wait) = (None, None, None, None);

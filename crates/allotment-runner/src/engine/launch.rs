@@ -29,7 +29,7 @@ pub(super) fn start(session: &mut Session, place: Placement) -> Result<()> {
         after: Some(session.after_digest(job)),
         read: is_ready.then(|| session.files.fingerprint(job).read),
         queued,
-        mode: place.mode.index(),
+        mode: batch.problem().has_modes(job).then(|| place.mode.index()),
         gpus: place.gpus.clone(),
     }))?;
 

@@ -103,7 +103,12 @@ fn adopt(session: &mut Session) -> Result<()> {
 pub(super) fn placement(session: &Session, job: JobId) -> Option<Placement> {
     let start = &session.entry(job).open()?.start;
     let machine = session.batch.machine_id(&start.machine)?;
-    Some(Placement { job, machine, mode: ModeId::new(start.mode), gpus: start.gpus.clone() })
+    Some(Placement {
+        job,
+        machine,
+        mode: ModeId::new(start.mode.unwrap_or(0)),
+        gpus: start.gpus.clone(),
+    })
 }
 
 /// For each job, whether its attempts still count. They do if its command, its predecessors and its

@@ -69,8 +69,9 @@ pub(crate) struct Start {
     /// Whether it has yet to leave a queue.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) queued: bool,
-    #[serde(default)]
-    pub(crate) mode: usize,
+    /// `None` for a job without modes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) mode: Option<usize>,
     /// The numbers of its machine's GPUs that it holds.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) gpus: Vec<usize>,

@@ -42,7 +42,7 @@ impl State {
             job: name.to_owned(),
             state,
             machine: last.map(|it| it.start.machine.clone()),
-            mode: last.map(|it| it.start.mode),
+            mode: last.and_then(|it| it.start.mode),
             start: timed.and_then(AttemptEntry::started).map(|it| rounded(it - run.began)),
             end: end.map(|it| rounded(it - run.began)),
             wait: timed.filter(|_| end.is_some()).map(|it| it.wait),
@@ -61,7 +61,7 @@ impl State {
         let (end, began) = (attempt.end.as_ref()?, self.replay.run.began);
         Some(AttemptReport {
             machine: attempt.start.machine.clone(),
-            mode: attempt.start.mode,
+            mode: attempt.start.mode.unwrap_or(0),
             start: rounded(attempt.started()? - began),
             end: rounded(end.end - began),
             wait: attempt.wait,

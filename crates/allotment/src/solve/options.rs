@@ -4,7 +4,8 @@ use crate::io::Batch;
 #[cfg(feature = "risk")]
 use crate::risk::RiskModel;
 use crate::{
-    Budget, Error, Outcome, Prover, Refusal, Schedule, Scheduler, Solver, WarmStart, schedulers,
+    Budget, Error, Exact, Outcome, Prover, Refusal, Schedule, Scheduler, Solver, WarmStart,
+    schedulers,
 };
 
 /// A move cost is kept to this many parts of a tick, so that all the moves of a batch add up right.
@@ -48,7 +49,7 @@ impl SolveOptions {
         Self { solver: self.solver.with_threads(threads), ..self }
     }
 
-    /// Gives the solver `auto` a prover, as the program does with `ClauseLearning`.
+    /// Gives the solvers `auto` and `exact` a prover, as the program does with `ClauseLearning`.
     pub fn with_prover(self, prover: impl Prover + 'static) -> Self {
         Self { solver: self.solver.with_prover(prover), ..self }
     }
@@ -111,6 +112,10 @@ impl SolveOptions {
         let Some(name) = self.scheduler.as_deref().filter(|&it| it != self.solver.name()) else {
             return Ok(None);
         };
+        let exact = Exact::from(self.solver.clone());
+        if name == exact.name() {
+            return Ok(Some(Box::new(exact)));
+        }
         schedulers(self.seed).find(|it| it.name() == name).map(Some).ok_or_else(|| {
             let names = Vec::from_iter(schedulers(0).map(|it| it.name().to_owned())).join(", ");
             Refusal::new(format!("there is no solver {name:?}; the solvers are {names}"))

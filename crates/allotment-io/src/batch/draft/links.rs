@@ -17,6 +17,7 @@ impl Draft {
         problem: &mut ProblemBuilder,
     ) -> Result<()> {
         let file_links = self.file_links()?;
+        self.refuse_idle_lag(&file_links)?;
         if self.links.iter().len() == 0 && file_links.is_empty() {
             return Ok(());
         }
@@ -39,5 +40,16 @@ impl Draft {
             problem.add_dependency(ids[job], link);
         }
         Ok(())
+    }
+
+    fn refuse_idle_lag(&self, file_links: &[(usize, usize)]) -> Result<()> {
+        let mut is_idle =
+            Vec::from_iter((0..self.job_lags.len()).map(|job| self.job_lags.get(job).is_some()));
+        for job in self.links.iter().map(|it| it.0).chain(file_links.iter().map(|it| it.1)) {
+            is_idle.get_mut(job).into_iter().for_each(|is_idle| *is_idle = false);
+        }
+        is_idle.iter().position(|&it| it).map_or(Ok(()), |job| {
+            Err(self.fault(job, "has a lag, which is a wait after its predecessors, but has none"))
+        })
     }
 }

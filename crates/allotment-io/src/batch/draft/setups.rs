@@ -12,6 +12,8 @@ use crate::values::names::Names;
 
 /// In a table, any other family.
 const ANY: &str = "*";
+/// So many names are searched for slips, which bounds the time that it takes.
+const NAMES: usize = 300;
 
 /// For each family before, the time to each family after.
 #[derive(Clone, Debug, Default)]
@@ -55,8 +57,6 @@ impl Draft {
         listed.extend(self.setup_entries().flat_map(|entry| [entry.0, entry.1]));
         let has_default = listed.remove(ANY);
         let unlisted: Vec<_> = used.difference(&listed).copied().collect();
-        // These bound the time that the comparison takes.
-        const NAMES: usize = 300;
         let has_twin = |name: &str, others: &BTreeSet<&str>| {
             others.iter().take(NAMES).any(|other| is_slip(name, other))
         };
@@ -72,16 +72,36 @@ impl Draft {
             return Err(Error::new(unknown(name)));
         }
         warnings.extend(spare().find(|_| !self.has_cluster_setups).map(|name| unknown(name)));
-        if !has_default && !listed.is_empty() {
-            let unknown = |name: &str| {
-                let hint = suggestion(name, listed.iter().copied());
-                format!("unknown family {}, which `setups` does not name{hint}", quoted(name))
-            };
-            if let Some(name) = unlisted.iter().take(NAMES).find(|name| has_twin(name, &listed)) {
-                return Err(Error::new(unknown(name)));
-            }
-            warnings.extend(unlisted.first().map(|name| unknown(name)));
+        let unknown = |name: &str| {
+            let hint = suggestion(name, listed.iter().copied());
+            format!("unknown family {}, which `setups` does not name{hint}", quoted(name))
+        };
+        if let Some(name) = unlisted.iter().take(NAMES).find(|name| has_twin(name, &listed)) {
+            return Err(Error::new(unknown(name) + ". If it is meant, give it a set-up time"));
+        }
+        let is_free = |_: &_| !has_default && !listed.is_empty();
+        warnings.extend(unlisted.first().filter(is_free).map(|name| unknown(name)));
+        if has_default {
+            warnings.extend(self.stray_family());
         }
         Names::sorted(used.union(&listed).copied())
+    }
+
+    /// Where any family may be named, a slip makes a new one. Describes the first that has one job
+    /// and looks like another.
+    fn stray_family(&self) -> Option<String> {
+        let names = self.families.names();
+        let mut jobs = vec![0; names.len()];
+        self.families.iter().for_each(|(_, family, _)| jobs[family] += 1);
+        let mut strays = (0..names.len()).rev().filter(|&at| jobs[at] == 1).take(NAMES);
+        strays.find_map(|at| {
+            let is_twin = |other: &&&str| **other != names[at] && is_slip(names[at], other);
+            let twin = names.iter().take(NAMES).find(is_twin)?;
+            let job = self.job_names.get(self.families.first_job(at));
+            let [job, name, twin] = [job, names[at], twin].map(quoted);
+            Some(format!(
+                "only job {job} has the family {name}, so it counts as another family than {twin}"
+            ))
+        })
     }
 }

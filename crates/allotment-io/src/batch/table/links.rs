@@ -29,7 +29,8 @@ type Rows<'a> = HashMap<&'a str, Option<usize>>;
 fn rows_of<'a>(names: impl Iterator<Item = (usize, &'a str)>) -> Rows<'a> {
     let mut rows = Rows::new();
     for (row, name) in names {
-        rows.entry(name).and_modify(|row| *row = None).or_insert(Some(row));
+        let known = rows.entry(name).or_insert(Some(row));
+        *known = known.filter(|&known| known == row);
     }
     rows
 }

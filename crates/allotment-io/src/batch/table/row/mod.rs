@@ -65,6 +65,7 @@ impl Reader<'_> {
     /// Adds the current row, and returns the sum of its durations if it is a new job.
     pub(super) fn add_row(&mut self) -> Result<Option<f64>> {
         if self.is_further_mode()? {
+            self.add_alias(self.links.jobs.len() - 1)?;
             return self.add_mode(self.draft.job_names.len() - 1).map(|()| None);
         }
         let level = self.phases.enter(&mut self.table, &self.columns)?;
@@ -137,7 +138,7 @@ impl Reader<'_> {
         let before = cells(&columns.predecessors);
         if let Some(at) = columns
             .get(Field::Lag)
-            .filter(|_| lag.is_some() && before.iter().all(|it| is_missing(it)))
+            .filter(|_| is_phase && lag.is_some() && before.iter().all(|it| is_missing(it)))
         {
             return Err(table.fault_in(
                 at,
@@ -151,10 +152,14 @@ impl Reader<'_> {
         cells(&columns.successors)
             .into_iter()
             .try_for_each(|cell| links.successors.push_list(number, cell, None))?;
-        cells(columns.alias.as_slice())
-            .into_iter()
-            .try_for_each(|cell| links.aliases.push(number, cell, None))?;
-        Ok(number)
+        self.add_alias(number).map(|()| number)
+    }
+
+    /// Lets dependencies name the row of this number by the current row's id.
+    fn add_alias(&mut self, number: usize) -> Result<()> {
+        let cell = self.columns.alias.map(|at| self.table.row().get(at));
+        cell.filter(|it| !it.is_empty())
+            .map_or(Ok(()), |it| self.links.aliases.push(number, it, None))
     }
 
     fn add_family(&mut self) -> Result<()> {
