@@ -26,7 +26,9 @@ impl Folder {
     }
 
     pub(crate) fn command(&self, line: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_allotment"));
+        // Under `nohup` the program would inherit that hang-ups are ignored.
+        let mut command = Command::new("env");
+        command.args(["--default-signal=HUP", env!("CARGO_BIN_EXE_allotment")]);
         command.current_dir(self.0.path()).args(line.split_whitespace());
         command
     }

@@ -116,7 +116,7 @@ fn a_table_takes_families_lags_and_fixed_starts() {
     for (old, new, expected) in [
         ("go,,7", "go,30,7", "line 4: column \"changeover\": an earlier row of the family \"go\""),
         ("rust", "", "but it has none"),
-        ("a,90s", ",90s", "column \"lag\""),
+        ("a,90s", ",90s", "line 3: job \"b\" has a lag"),
     ] {
         assert_refused(try_read(file.replace(old, new), Some(1)), expected);
     }
