@@ -12,9 +12,9 @@ use crate::time::{scaled, to_nanos};
 
 /// Where estimates are wild, a job may run past a reservation by this many times the wait for it
 /// and the reserved job's run time.
-const TOLERANCE: f64 = 2.0;
+const TOLERANCE: f64 = 1.0;
 /// Once a job has waited this many times the patience, only a time limit lets another pass it.
-const STRICT_AFTER: f64 = 4.0;
+const STRICT_AFTER: f64 = 3.0;
 /// A tenant's estimates are corrected for backfilling once its jobs take this many times as long.
 const NOTABLE_UNDERSTATEMENT: f64 = 2.0;
 

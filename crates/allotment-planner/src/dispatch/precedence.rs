@@ -10,7 +10,7 @@ use crate::jobs::JobEntry;
 use crate::queue::{Band, ClassKey, QueueEntry, Rank};
 
 /// What a set-up counts for each slot of the cluster, against the cost of a job.
-const SETUP_WEIGHT: f64 = 3.0;
+const SETUP_WEIGHT: f64 = 8.0;
 
 /// The order of jobs across classes. Numbers that are not negative stand as their bits.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -32,7 +32,7 @@ impl<'a, J: Clone + Ord + Debug, M: Clone + Ord + Debug> Pass<'a, J, M> {
         let (rank, entry) = (&head.rank, || &self.given.jobs[&head.rank.job]);
         let mut cost = match key.band {
             Band::Starving if self.given.timetable.all.is_empty() => {
-                self.given.patience.starving_cost()
+                self.given.patience.starving_cost(self.given.now.saturating_sub(rank.since))
             }
             Band::Starving | Band::AheadOfPlan | Band::Planned => 0.0,
             Band::Queued => {

@@ -20,6 +20,8 @@ pub(crate) struct Remainder {
     pub(crate) critical_path: Duration,
     /// The share of the cluster that one of its jobs usually holds.
     pub(crate) share: f32,
+    /// The share that its running jobs hold together.
+    pub(crate) held: f32,
     /// How many of its jobs have come, started or ended since.
     changes: usize,
 }
@@ -97,18 +99,25 @@ impl<J: Clone + Ord, M> Jobs<J, M> {
                 && !group.active.is_empty()
                 && is_worth_refreshing(changes, group.active.len())
             {
-                let (mut critical_path, mut shares) = (Duration::ZERO, 0.0);
+                let (mut critical_path, mut shares, mut held) = (Duration::ZERO, 0.0, 0.0);
                 for job in &group.active {
                     let entry = &self.entries[job];
                     let left = entry.attempt().map_or(entry.time, |it| it.end.saturating_sub(now));
                     critical_path = critical_path.max(left.saturating_add(entry.inherited.tail));
-                    shares +=
+                    let share =
                         cluster.dominant_share(&entry.request.modes[0].needs, entry.request.nodes);
+                    shares += share;
+                    held += entry.attempt().map_or(0.0, |_| share as f32);
                     stale.extend(entry.rating.map(|_| job.clone()));
                 }
                 let share = (shares / group.active.len() as f64) as f32;
-                group.remainder =
-                    Remainder { work: from_nanos(group.work), critical_path, share, changes: 0 };
+                group.remainder = Remainder {
+                    work: from_nanos(group.work),
+                    critical_path,
+                    share,
+                    held,
+                    changes: 0,
+                };
             }
         }
         stale

@@ -2,23 +2,23 @@
 
 use std::time::Duration;
 
-use crate::time::{from_nanos, scaled};
+use crate::time::{INSTANT, from_nanos, scaled};
 
-/// The default patience adds up so many backlogs, mean run times and loads of the job itself. With
+/// The default patience adds up so many backlogs, mean run times and loads of the job's group. With
 /// less, a busy queue turns into first come, first served. With more, the longest waits grow.
-const BACKLOGS: f64 = 0.8;
+const BACKLOGS: f64 = 0.7;
 const MEAN_RUN_TIMES: f64 = 8.0;
-const OWN_LOADS: f64 = 3.0;
+const GROUP_LOADS: f64 = 10.0;
 /// A peak of the backlog counts until the backlog is this many times smaller.
-const PEAK_PER_BACKLOG: f64 = 3.0;
+const PEAK_PER_BACKLOG: f64 = 2.0;
 /// At most so many mean run times of a job count towards the backlog.
-const LONGEST_COUNTED: f64 = 5.5;
+const LONGEST_COUNTED: f64 = 8.0;
 /// What a job that fills the cluster counts for beyond its run time.
-const WIDTH_LOSS: f64 = 2.0;
+const WIDTH_LOSS: f64 = 1.5;
 /// As a share of the patience.
-const HEAD_START: f64 = 0.87;
-/// As a share of the usual cost.
-const STARVING_COST: f64 = 0.1;
+const HEAD_START: f64 = 0.82;
+/// For so long after its patience has ended, as a share of it, cheap jobs still pass a job.
+const GRACE: f64 = 0.25;
 /// Estimates count as wholly uncertain once there is one bad overrun for this many attempts.
 const ATTEMPTS_PER_OVERRUN: f64 = 10.0;
 /// So that one early overrun does not put all estimates in doubt.
@@ -74,15 +74,15 @@ impl Patience {
         self.given.or(usual).unwrap_or(Duration::MAX)
     }
 
-    /// From when the patience counts for a job that waits `since` then, and that all machines
-    /// together would need this `load` for. Room on several machines takes long to gather, so a job
-    /// of several nodes begins sooner.
+    /// From when the patience counts for a job that waits `since` then, and for whose group all
+    /// machines together would need this `load`. Room on several machines takes long to gather, so
+    /// a job of several nodes begins sooner.
     pub(crate) fn ages_from(&self, since: Duration, load: Duration, nodes: usize) -> Duration {
         match self.limit() {
             Duration::MAX if nodes > 1 => since,
             _ if self.given.is_some() => since,
             limit if nodes > 1 => since.saturating_sub(scaled(limit, HEAD_START)),
-            _ => since.saturating_add(scaled(load, OWN_LOADS)),
+            _ => since.saturating_add(scaled(load, GROUP_LOADS)),
         }
     }
 
@@ -94,10 +94,14 @@ impl Patience {
         scaled(run_time.min(longest), 1.0 + WIDTH_LOSS * share)
     }
 
-    /// The cost at which a job ranks once its patience has ended. The very cheapest jobs still pass
-    /// it: they are many, and delay it little.
-    pub(crate) fn starving_cost(&self) -> f64 {
-        if self.given.is_some() { 0.0 } else { STARVING_COST * f64::from(self.usual_cost) }
+    /// The cost at which a job ranks whose patience has ended, after this wait. Cheap jobs still
+    /// pass it, since they are many and delay it little. Ever fewer do, or it would never start.
+    pub(crate) fn starving_cost(&self, wait: Duration) -> f64 {
+        if self.given.is_some() {
+            return 0.0;
+        }
+        let overdue = wait.div_duration_f64(self.limit().max(INSTANT)) - 1.0;
+        f64::from(self.usual_cost) * (1.0 - overdue / GRACE).clamp(0.0, 1.0)
     }
 
     /// From 0 while jobs keep to their estimates, up to 1.

@@ -96,12 +96,9 @@ impl<J: Clone + Ord + Debug, M: Clone + Ord + Debug> Planner<J, M> {
         let mut deadlines = [entry.deadline(), request.deadline].into_iter();
         let is_advised = matches!(entry.advice, Advice::Planned | Advice::CrowdedOut);
         let deadline = deadlines.find(|&it| end <= it && it < Duration::MAX && !is_advised);
-        let load = match self.remainder(entry) {
-            Some(group) => {
-                scaled(group.work, group.share.into()).saturating_add(group.critical_path)
-            }
-            None => scaled(entry.time, share),
-        };
+        let load = self.remainder(entry).map_or(Duration::ZERO, |group| {
+            scaled(group.work, group.share.into()).saturating_add(group.critical_path)
+        });
         let ages_from = patience.ages_from(entry.waits_since(), load, request.nodes);
         // Jobs that take only a slot each leave no room idle.
         let width =
