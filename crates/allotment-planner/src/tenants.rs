@@ -57,6 +57,11 @@ impl Tenants {
         self.accounts.entry(tenant).or_default().spec = (spec != DEFAULT_SPEC).then_some(spec);
     }
 
+    /// Whether more than one is configured or has lately used the cluster.
+    pub(crate) fn are_several(&self) -> bool {
+        self.accounts.len() > 1
+    }
+
     pub(crate) fn configured(&self) -> impl Iterator<Item = &str> {
         self.accounts.iter().filter(|(_, it)| it.spec.is_some()).map(|(name, _)| name.as_str())
     }

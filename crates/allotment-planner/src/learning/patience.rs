@@ -15,8 +15,10 @@ const PEAK_PER_BACKLOG: f64 = 2.0;
 const LONGEST_COUNTED: f64 = 8.0;
 /// What a job that fills the cluster counts for beyond its run time.
 const WIDTH_LOSS: f64 = 1.5;
+/// Among tenants the patience is this many times as long, since its end overrides their shares.
+const AMONG_TENANTS: f64 = 2.0;
 /// As a share of the patience.
-const HEAD_START: f64 = 0.82;
+const HEAD_START: f64 = 0.93;
 /// For so long after its patience has ended, as a share of it, cheap jobs still pass a job.
 const GRACE: f64 = 0.25;
 /// Estimates count as wholly uncertain once there is one bad overrun for this many attempts.
@@ -37,6 +39,7 @@ const PEAK_FADING: f64 = 0.998;
 #[cfg_attr(feature = "serde", serde(deny_unknown_fields))]
 pub(crate) struct Patience {
     pub(crate) given: Option<Duration>,
+    pub(crate) is_among_tenants: bool,
     backlog: Duration,
     /// The highest backlog since the queue was last all but empty.
     peak: Duration,
@@ -69,7 +72,8 @@ impl Patience {
         let usual = self.mean_run_time().map(|mean| {
             let backlog =
                 self.peak.min(scaled(self.backlog, PEAK_PER_BACKLOG)).max(self.past_peaks[1]);
-            scaled(backlog, BACKLOGS).saturating_add(scaled(mean, MEAN_RUN_TIMES))
+            let alone = scaled(backlog, BACKLOGS).saturating_add(scaled(mean, MEAN_RUN_TIMES));
+            if self.is_among_tenants { scaled(alone, AMONG_TENANTS) } else { alone }
         });
         self.given.or(usual).unwrap_or(Duration::MAX)
     }

@@ -19,6 +19,7 @@ impl<J: Clone + Ord + Debug, M: Clone + Ord + Debug> Planner<J, M> {
         stale.iter().for_each(|job| self.change(job, |_| {}));
 
         let mut left_out = self.enqueue_pending(now);
+        self.learning.patience.is_among_tenants = self.tenants.are_several();
         self.learning.patience.note_backlog(self.queue.counted_backlog());
         let patience = self.learning.patience.limit();
         while let Some((since, job)) = self.queue.by_age.first().cloned()
