@@ -107,12 +107,14 @@ def main() -> None:
     parser.add_argument("--every", type=int, default=1, help="take one file in so many")
     options = parser.parse_args()
     table = csv.DictReader(options.best.read_text().splitlines() if options.best else [])
-    best_known = {Path(row["instance"]).name: float(row["best_known"]) for row in table if row["best_known"]}
+    known = {Path(row["instance"]): float(row["best_known"]) for row in table if row["best_known"]}
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch, "problem.json")
         contest = Contest(Program(options.program), path, options.limits, options.threads, options.seconds)
         for folder in options.folders:
             files = sorted(folder.iterdir())[:: options.every]
+            # Two sets may each have a file of one name.
+            best_known = {it.name: best for it, best in known.items() if it.parent.name in ("", folder.name)}
             contest.report(folder.name, {file.name: read(file) for file in files}, best_known)
         for objective in pipeline_peer.OBJECTIVES if options.cluster else []:
             draws = product(options.cluster, range(options.seeds))

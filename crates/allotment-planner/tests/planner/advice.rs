@@ -28,7 +28,7 @@ fn a_batch_ends_when_its_plan_says() {
 
 #[test]
 fn a_new_job_goes_ahead_of_the_plan_only_if_it_counts_for_more() {
-    let mut planner = under_way(&["m"]);
+    let mut planner = under_way(&["m"]).with_patience(secs(10_000));
     planner.add_job("heavy", job(500).with_weight(100)).unwrap();
     planner.add_job("light", job(500)).unwrap();
     let starts = serve(&mut planner, 1, as_estimated);

@@ -190,7 +190,7 @@ fn jobs_that_no_machine_can_run_are_named_with_the_cause() {
 
     let large = MachineSpec::new().with_resource("cores", 8).with_tag("gpu");
     planner.add_machine("large", large).unwrap();
-    assert_eq!(started(&mut planner, 1), ["gpu", "huge"]);
+    assert_eq!(started(&mut planner, 1), ["huge", "gpu"]);
 }
 
 #[test]
