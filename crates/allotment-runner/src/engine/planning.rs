@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 use allotment::{Budget, JobId, Labels, MachineId, Plan, Planner, Reason, Status};
+use cpu_time::ThreadTime;
 
 use super::attempt::Placement;
 use super::events::{self, Change};
@@ -18,7 +19,8 @@ use crate::workload::options;
 /// A search may take this share of the time that the plan has left, up to a limit.
 const SEARCH_SHARE: f64 = 0.005;
 const LONGEST_SEARCH: Duration = Duration::from_millis(100);
-/// No job starts during planning, so the pause after it is this many times as long.
+/// No job starts during planning, so the pause after it is this many times its processor time. By
+/// the clock, a stall of the computer would keep the next plan away just when one is needed.
 pub(super) const PAUSE_FACTOR: u32 = 40;
 /// The plan is stale when a job is off by this share of the time left.
 const DRIFT_SHARE: f64 = 0.01;
@@ -56,7 +58,7 @@ impl Planning {
                 false => unknown += 1,
             }
         }
-        let (began, now) = (Instant::now(), session.now());
+        let (cost, now) = (ThreadTime::now(), session.now());
         // A dry run starts at 0 sharp.
         let now =
             if budget.is_some() { session.time(session.state.replay.run.resumed) } else { now };
@@ -67,8 +69,8 @@ impl Planning {
             has_learned: false,
             is_guessing: known == 0,
             is_stale: false,
-            next_plan: Instant::now() + began.elapsed() * PAUSE_FACTOR,
-            next_search: began,
+            next_plan: Instant::now() + cost.elapsed() * PAUSE_FACTOR,
+            next_search: Instant::now(),
             plan,
         };
         for &machine in &session.unavailable {
@@ -119,7 +121,7 @@ impl Planning {
     }
 
     fn replan(&mut self, session: &Session) -> Result<()> {
-        let (began, now) = (Instant::now(), session.now());
+        let (began, cost, now) = (Instant::now(), ThreadTime::now(), session.now());
         // A plan made of guesses says nothing of what a search is worth.
         let may_search = !self.is_guessing && began >= self.next_search;
         let left = if may_search { self.end().saturating_sub(now) } else { Duration::ZERO };
@@ -130,7 +132,7 @@ impl Planning {
         }
         self.plan = self.planner.replan(now, &Budget::time(search));
         self.is_stale = false;
-        let took = began.elapsed();
+        let took = cost.elapsed();
         self.next_plan = Instant::now() + took.saturating_sub(search) * PAUSE_FACTOR;
         self.next_search = self.next_search.max(began + took.min(search) * PAUSE_FACTOR);
         Ok(())

@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use allotment::RunSnapshot;
+use cpu_time::ThreadTime;
 
 use super::planning::{PAUSE_FACTOR, Planning};
 use super::resume::placement;
@@ -29,11 +30,12 @@ impl Promises {
         session: &mut Session,
         planning: &Planning,
     ) -> Result<()> {
-        let (now, began) = (session.now(), Instant::now());
+        let now = session.now();
         let period = if self.has_news { AFTER_NEWS } else { WITHOUT_NEWS };
-        if self.last.is_some_and(|(time, rested)| now < time + period || began < rested) {
+        if self.last.is_some_and(|(time, rested)| now < time + period || Instant::now() < rested) {
             return Ok(());
         }
+        let cost = ThreadTime::now();
         let mut snapshot =
             RunSnapshot::new(&session.run_id(), now).with_queue(session.queue.is_some());
         for planned in planning.order(session) {
@@ -49,7 +51,7 @@ impl Promises {
         let end = session.history.promise_run(session.batch, &snapshot, confidence);
         let end = end.map_err(|cause| cause.to_string());
         (self.last, self.has_news) =
-            (Some((now, Instant::now() + began.elapsed() * PAUSE_FACTOR)), false);
+            (Some((now, Instant::now() + cost.elapsed() * PAUSE_FACTOR)), false);
 
         (session.observer)(Update::Promise(
             end.as_ref().map(|end| end.saturating_sub(now)).map_err(String::as_str),
