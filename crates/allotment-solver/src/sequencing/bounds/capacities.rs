@@ -1,19 +1,21 @@
 //! All slots and resources as one list, with equal machines taken together.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::hash::Hash;
 
 use allotment_core::{
     JobId, JobMode, Machine, MachineId, Meter, Problem, ResourceId, ResourcePrice, RunTime, Ticks,
 };
 
 use crate::sequencing::model::Instance;
-use crate::sequencing::tuning::{bounds::CLASSES_COMPARED, work};
+use crate::sequencing::tuning::work;
 
 /// The slots of a class of machines, one of their resources, or a shared resource.
 #[derive(Clone, Debug)]
 pub(super) struct Capacity {
     /// None for a shared resource.
     pub(super) machines: Vec<usize>,
+    calendars: Vec<(usize, usize)>,
     /// `None` for slots.
     pub(super) resource: Option<ResourceId>,
     /// On each of the machines.
@@ -77,24 +79,38 @@ fn has_row_in_a_mode(problem: &Problem, job: usize) -> bool {
     problem.has_modes(JobId::new(job)) && problem.modes(JobId::new(job)).any(is_row)
 }
 
-/// Machines that no job can tell apart.
+/// The machines with equal keys, each group in the place of its first.
+fn group_by<K: Eq + Hash>(
+    machines: impl Iterator<Item = usize>,
+    key: impl Fn(usize) -> K,
+) -> Vec<Vec<usize>> {
+    let (mut places, mut groups) = (HashMap::new(), Vec::<Vec<usize>>::new());
+    for machine in machines {
+        let place = *places.entry(key(machine)).or_insert(groups.len());
+        groups.resize_with(groups.len().max(place + 1), Vec::new);
+        groups[place].push(machine);
+    }
+    groups
+}
+
+/// Machines on which each job takes the same. They may be free at different times, as they are
+/// when jobs already run.
 fn machine_classes(instance: &Instance) -> Vec<Vec<usize>> {
     let has_rows = instance
         .live_jobs()
         .any(|job| instance.jobs[job].modes.is_row() || has_row_in_a_mode(instance.problem, job));
-    let (machines, mut classes) = (instance.problem.machines(), Vec::<Vec<usize>>::new());
-    for (at, machine) in machines.iter().enumerate() {
-        match classes
-            .iter_mut()
-            .rev()
-            .take(CLASSES_COMPARED)
-            .find(|class| !has_rows && machines[class[0]] == *machine)
-        {
-            Some(class) => class.push(at),
-            None => classes.push(vec![at]),
-        }
-    }
-    classes
+    let machines = instance.problem.machines();
+    group_by(0..machines.len(), |at| {
+        let it = &machines[at];
+        (has_rows.then_some(at), it.speed(), it.slot_limit(), it.resources(), it.tags())
+    })
+}
+
+/// The first machine of each group that is free at the same times, with the size of the group.
+fn calendars(problem: &Problem, class: &[usize]) -> Vec<(usize, usize)> {
+    let machines = problem.machines();
+    let times = |at: usize| (machines[at].windows(), machines[at].busy_times());
+    Vec::from_iter(group_by(class.iter().copied(), times).iter().map(|it| (it[0], it.len())))
 }
 
 impl<'a> Capacities<'a> {
@@ -112,7 +128,12 @@ impl<'a> Capacities<'a> {
             let mut by_machine = vec![None; problem.machine_count()];
             if let Some(amount) = resource.and_then(|resource| problem.shared_capacity(resource)) {
                 by_machine.fill(Some(all.len()));
-                all.push(Capacity { machines: Vec::new(), resource, amount });
+                all.push(Capacity {
+                    machines: Vec::new(),
+                    calendars: Vec::new(),
+                    resource,
+                    amount,
+                });
             } else {
                 for class in &classes {
                     let slots = problem.machines()[class[0]].slot_limit().unwrap_or(0) as u64;
@@ -122,6 +143,7 @@ impl<'a> Capacities<'a> {
                     by_machine[class[0]] = (amount > 0).then_some(all.len());
                     all.extend((amount > 0).then(|| Capacity {
                         machines: class.clone(),
+                        calendars: calendars(problem, class),
                         resource,
                         amount,
                     }));
@@ -225,16 +247,19 @@ impl<'a> Capacities<'a> {
             .sum()
         };
         let worth = self.priced(energies).map(|(capacity, price)| {
-            let machine =
-                capacity.machines.first().map(|&at| &self.instance.problem.machines()[at]);
-            let ticks = match (machine, capacity.resource) {
-                (None, _) => capacity.total().saturating_mul(until.saturating_sub(from).into()),
-                (Some(machine), Some(_)) => capacity.total().saturating_mul(open(machine, from)),
-                (Some(machine), None) => {
-                    let slots = (0..machine.slot_limit().unwrap_or(0))
-                        .map(|slot| open(machine, from.max(machine.busy_until(slot))));
-                    slots.sum::<u128>() * capacity.machines.len() as u128
-                }
+            let ticks_of = |&(at, count): &(usize, usize)| {
+                let machine = &self.instance.problem.machines()[at];
+                let ticks = match capacity.resource {
+                    Some(_) => open(machine, from).saturating_mul(capacity.amount.into()),
+                    None => (0..machine.slot_limit().unwrap_or(0))
+                        .map(|slot| open(machine, from.max(machine.busy_until(slot))))
+                        .sum(),
+                };
+                ticks.saturating_mul(count as u128)
+            };
+            let ticks = match capacity.machines.is_empty() {
+                true => capacity.total().saturating_mul(until.saturating_sub(from).into()),
+                false => capacity.calendars.iter().map(ticks_of).fold(0, u128::saturating_add),
             };
             ticks.saturating_mul(price.into())
         });

@@ -70,8 +70,6 @@ pub(super) mod construct {
 }
 
 pub(super) mod bounds {
-    /// A machine is compared with this many classes before it starts a new one.
-    pub(crate) const CLASSES_COMPARED: usize = 64;
     /// Rounds of multiplicative weights, and the first and the last step.
     pub(crate) const PRICE_ROUNDS: usize = 100;
     pub(crate) const PRICE_STEPS: (f64, f64) = (0.5, 0.005);
