@@ -2,9 +2,11 @@
 
 mod chains;
 mod graph;
+mod like_machines;
 
 pub(crate) use chains::{Earliest, earliest_times};
 pub(crate) use graph::link_jobs;
+pub(crate) use like_machines::LikeMachines;
 
 use crate::modes::StoredMode;
 use crate::per_job::PerJob;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::constraints::{Earliest, amount_of, earliest_times};
+use crate::constraints::{Earliest, LikeMachines, amount_of, earliest_times};
 use crate::{
     Claim, JobId, JobMode, MachineId, Objective, Placement, Problem, ResourcePrice, Schedule, Ticks,
 };
@@ -57,11 +57,15 @@ pub(super) fn energy_proves(
         });
         paid.fold(0, u128::saturating_add)
     };
-    let (earliest, latest) = (earliest_times(problem), latest_ends(problem, horizon));
+    let like = LikeMachines::new(problem, |machine| {
+        let prices = by_owner.get(&Some(machine)).into_iter().flatten();
+        Vec::from_iter(prices.map(|price| (price.resource, price.per_tick)))
+    });
+    let (earliest, latest) = (earliest_times(problem), latest_ends(problem, &like, horizon));
     let least_cost = |job: JobId| {
         let (Earliest { start, .. }, due) = (earliest[job.index()], latest[job.index()]);
         let fixed = problem.fixed_start(job).unwrap_or(due);
-        let costs = options(problem, job).filter_map(|(mode, machine, duration)| {
+        let costs = options(problem, &like, job).filter_map(|(mode, machine, duration)| {
             let latest_start =
                 Some(due.checked_sub(duration)?.min(fixed)).filter(|&it| it >= start)?;
             let inside = (duration.min(until.saturating_sub(from)))
@@ -78,18 +82,27 @@ pub(super) fn energy_proves(
     Some(problem.job_ids().map(least_cost).fold(0, u128::saturating_add) > supply)
 }
 
-fn options(problem: &Problem, job: JobId) -> impl Iterator<Item = (JobMode<'_>, MachineId, Ticks)> {
-    problem
-        .modes(job)
-        .flat_map(|mode| mode.options().map(move |(machine, time)| (mode, machine, time)))
+/// The ways to run a job, with one machine for those that are alike.
+fn options<'a>(
+    problem: &'a Problem,
+    like: &'a LikeMachines,
+    job: JobId,
+) -> impl Iterator<Item = (JobMode<'a>, MachineId, Ticks)> {
+    problem.modes(job).flat_map(move |mode| {
+        let sample = like.sample(job, &[], 1);
+        let all = sample.is_none().then(|| mode.durations());
+        let durations = sample.into_iter().flatten().chain(all.into_iter().flatten());
+        let fitting = durations.filter(move |option| mode.meets_needs(option.0));
+        fitting.map(move |(machine, time)| (mode, machine, time))
+    })
 }
 
 /// By job, the latest end that lets it and its successors meet the horizon and their deadlines.
-fn latest_ends(problem: &Problem, horizon: Ticks) -> Vec<Ticks> {
+fn latest_ends(problem: &Problem, like: &LikeMachines, horizon: Ticks) -> Vec<Ticks> {
     let mut latest = vec![horizon; problem.job_count()];
     for job in problem.topological_order().rev() {
         let due = latest[job.index()].min(problem.hard_deadline(job).unwrap_or(horizon));
-        let shortest = options(problem, job).map(|option| option.2).min().unwrap_or(0);
+        let shortest = options(problem, like, job).map(|option| option.2).min().unwrap_or(0);
         let latest_start =
             due.saturating_sub(shortest).min(problem.fixed_start(job).unwrap_or(due));
         latest[job.index()] = due;
