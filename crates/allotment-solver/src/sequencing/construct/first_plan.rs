@@ -3,12 +3,12 @@
 use allotment_core::{Meter, StopReason};
 
 use super::rules::{heft, scarce_first};
-use super::whole_units::{Spread, by_density, decode_units, longest_first};
+use super::whole_units::{Spread, by_density, by_slope, decode_units, longest_first};
 use super::{Choice, Rules, Serial};
 use crate::sequencing::bounds::{Loads, rough_energies};
 use crate::sequencing::incumbent::Incumbent;
 use crate::sequencing::model::{Instance, Run, Score, Solution};
-use crate::sequencing::tuning::work;
+use crate::sequencing::tuning::{construct::JOBS_FOR_SLOPE, work};
 use crate::sequencing::units::Units;
 
 /// `None` if it is no better than `to_beat`.
@@ -63,7 +63,9 @@ pub(crate) fn first_plan<'a>(
         (Spread::Together, has_chains && (is_overloaded || instance.has_heavy_transfers())),
         (Spread::Apart, is_overloaded || (is_sum && has_chains)),
     ];
-    if spreads.iter().any(|spread| spread.1) && has_time(meter) {
+    let tries_slope =
+        has_chains && !is_sum && !is_overloaded && instance.order.len() >= JOBS_FOR_SLOPE;
+    if (tries_slope || spreads.iter().any(|spread| spread.1)) && has_time(meter) {
         let units = Units::find(instance, meter);
         let order = match is_sum || is_overloaded {
             true => by_density(
@@ -73,9 +75,12 @@ pub(crate) fn first_plan<'a>(
             ),
             false => longest_first(instance, &units),
         };
-        for (spread, _) in spreads.into_iter().filter(|spread| spread.1) {
+        let sloped =
+            (tries_slope && units.orderable().next().is_some()).then(|| by_slope(instance, &units));
+        let passes = spreads.into_iter().filter(|spread| spread.1).map(|it| (it.0, &order));
+        for (spread, order) in passes.chain(sloped.iter().map(|order| (Spread::Apart, order))) {
             offer(&mut |to_beat| {
-                decode_units(&mut serial, (&units, &order), spread, to_beat, meter, has_time)
+                decode_units(&mut serial, (&units, order), spread, to_beat, meter, has_time)
             });
         }
     }

@@ -98,3 +98,12 @@ pub(crate) fn by_density(instance: &Instance, units: &Units, energies: &Energies
 pub(crate) fn longest_first(instance: &Instance, units: &Units) -> Vec<usize> {
     units.sorted_by(|unit| -units.jobs(unit).map(|job| instance.shortest(job) as f64).sum::<f64>())
 }
+
+/// Palmer's rule: first the units whose later jobs are the longer ones.
+pub(crate) fn by_slope(instance: &Instance, units: &Units) -> Vec<usize> {
+    units.sorted_by(|unit| {
+        let middle = (units.jobs(unit).len() as f64 - 1.0) / 2.0;
+        let jobs = units.jobs(unit).enumerate();
+        jobs.map(|(at, job)| (middle - at as f64) * instance.shortest(job) as f64).sum::<f64>()
+    })
+}

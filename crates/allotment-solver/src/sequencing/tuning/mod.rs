@@ -62,6 +62,8 @@ pub(super) mod construct {
     pub(crate) const SCARCE_LOAD: f64 = 0.5;
     /// Transfers are heavy if they add up to this part of the durations.
     pub(crate) const HEAVY_TRANSFERS: f64 = 0.2;
+    /// From so many jobs on, the search may lack the time to order the units, so a first plan does.
+    pub(crate) const JOBS_FOR_SLOPE: usize = 30_000;
     /// The rules that are tried; for a sum, one more for every so many jobs.
     pub(crate) const RULES_TRIED: usize = 12;
     pub(crate) const JOBS_PER_RULE: usize = 4;
